@@ -127,6 +127,7 @@ def _log(numbered: Numbered, settings: Settings) -> Log:
         scan=lambda: iter([events] if len(events.user) else []),
         site_of_page=numbered.pages["site_id"].fill_null(-1).to_numpy(),
         user_ranks=lambda: ranks,
+        whole=not window,
     )
 
 

@@ -89,6 +89,8 @@ class Log:
     """-1 for a page without a site."""
     user_ranks: Callable[[], Ints]
     """For each user number, the place of that user's name in text order."""
+    whole: bool = False
+    """Whether every page is known to have an event, so that no pass is needed to tell."""
 
 
 @dataclass(frozen=True)

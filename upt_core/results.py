@@ -1,4 +1,4 @@
-"""What the algorithms found, in the columns that users get: with ids, ranks and coverage."""
+"""What the algorithms found, in the columns that users get: with ids and ranks."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from upt_core.model import Ints, Log, Subtasks, Tagging
+from upt_core.model import Ints, Subtasks, Tagging
 
 
 def subtask_rows(found: Subtasks, ids: Ints) -> pa.Table:
@@ -34,26 +34,6 @@ def subject_rows(tagging: Tagging, found: Subtasks, ids: Ints) -> pa.Table:
     rows = tagging.subjects.rename_columns({"site": "site_id", "page": "page_id"})
     rows = rows.append_column("users", pa.array(found.subject_users, pa.int64()))
     return rows.append_column("subtask_id", main).append_column("subtask_ids", subtask_ids)
-
-
-def coverage(log: Log, tagging: Tagging) -> tuple[dict[str, int], Ints]:
-    """The number of events that each source tagged, and the users of each site that none did."""
-    subject_events = np.zeros(tagging.subjects.num_rows + 1, np.int64)
-    site_users = np.zeros(log.site_of_page.max(initial=0) + 1, np.int64)
-    for events in log.scan():
-        subject = tagging.subject_of_page[events.page]
-        subject_events += np.bincount(subject + 1, minlength=len(subject_events))
-        user, site = events.user[subject < 0], log.site_of_page[events.page[subject < 0]]
-        visits = np.sort((user.astype(np.int64) * len(site_users) + site)[site >= 0])
-        distinct = visits[np.diff(visits, prepend=-1) != 0]
-        site_users += np.bincount(distinct % len(site_users), minlength=len(site_users))
-    sources = pa.table({"source": tagging.subjects["source"], "events": subject_events[1:]})
-    totals = sources.group_by("source").aggregate([("events", "sum")]).sort_by("source")
-    by_source = {
-        row["source"]: row["events_sum"] for row in totals.to_pylist() if row["events_sum"]
-    }
-    site_users[pc.drop_null(tagging.subjects["site"]).to_numpy()] = 0
-    return by_source, site_users
 
 
 def notes_on(counts: Mapping[str, Any], notes: Sequence[str]) -> list[str]:

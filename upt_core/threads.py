@@ -39,9 +39,16 @@ def stretches(starts: Any) -> list[slice]:
 
 
 def both(first: Callable[[], A], second: Callable[[], B]) -> tuple[A, B]:
-    """Do two things at once.
+    """Do two things at once. If the first fails, the second is stopped as in `aside`."""
+    with aside(second) as result:
+        return first(), result()
 
-    If the first fails or is interrupted, the second is stopped when it next reports progress.
+
+@contextmanager
+def aside(work: Callable[[], B]) -> Iterator[Callable[[], B]]:
+    """Start some work in a thread. Yields a function that waits for its result, or its error.
+
+    Work that is still going on at the end of the `with` is stopped when it next reports progress.
     """
     callers, abandoned = copy_context(), Event()
 
@@ -58,12 +65,10 @@ def both(first: Callable[[], A], second: Callable[[], B]) -> tuple[A, B]:
 
     def watched() -> B:
         with watched_by(watcher):
-            return second()
+            return work()
 
     with ThreadPoolExecutor(1) as pool:
         try:
-            aside = pool.submit(watched)
-            return first(), aside.result()
-        except BaseException:
+            yield pool.submit(watched).result
+        finally:
             abandoned.set()
-            raise

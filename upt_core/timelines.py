@@ -9,13 +9,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from upt_core.model import NO_TIME, Ints, Log, Subtasks, Tasks
+from upt_core.model import NO_TIME, Ints, Tasks
 from upt_core.settings import MIN_USERS
 from upt_core.settings.selection import DAY
-from upt_core.subtasks.incidence import at_most_one, from_lists, row_of_entry
 from upt_core.tasks.baskets import Baskets
 
-_NEVER = np.iinfo(np.int64).max
 _MOST_PERIODS = 60
 _CLEAR_CHANGE = 3.0
 """Standard errors. Among some hundred tasks, two would often be passed by chance."""
@@ -45,27 +43,23 @@ class Timeline:
     """"rising" or "falling", if the last two periods of the trend differ by more than noise."""
 
 
-def find_timelines(
-    log: Log, subtasks: Subtasks, baskets: Baskets, found: Tasks, most: int
-) -> list[Timeline | None]:
-    """For each of the top tasks of a stored set of subtasks. None if too few users have times."""
+def find_timelines(baskets: Baskets, ids: Ints, found: Tasks, most: int) -> list[Timeline | None]:
+    """For each of the top tasks, given the subtasks' ids. None if too few users have times."""
     tasks, trends = (found.table[name][:most].to_pylist() for name in ("subtasks", "trend"))
-    if not tasks or (baskets.end == NO_TIME).all():
-        return [None] * len(tasks)
-    steps = np.unique(np.concatenate(tasks))
-    keys, starts = _first_times(log, subtasks, baskets, steps)
-    timed = starts[starts != _NEVER]
+    is_step, began = np.zeros(len(ids), bool), baskets.entries.began
+    is_step[[step for task in tasks for step in task]] = True
+    timed = began[is_step.take(baskets.subtasks.indices) & (began != NO_TIME)]
     if not len(timed):
         return [None] * len(tasks)
     # A few events from a wrong clock must not stretch the axis.
-    first, last = np.quantile(timed // DAY, [0.001, 0.999], method="nearest").tolist()
+    ends = np.quantile(timed, [0.001, 0.999], method="nearest", overwrite_input=True)
+    first, last = (ends // DAY).tolist()
     trend_start = last + 1 - 2 * found.counts["trend_days"]
-    ids = subtasks.table["subtask_id"].to_numpy()
 
     def timeline(task: list[int], trend: float | None) -> Timeline | None:
         rows = baskets.holding(task)
-        times = starts[np.searchsorted(keys, rows[:, None].astype(np.int64) * len(ids) + task)]
-        whole = (times != _NEVER).all(axis=1)
+        times = np.stack([began.take(baskets.places_of(step, rows)) for step in task], axis=1)
+        whole = (times != NO_TIME).all(axis=1)
         times, user = times[whole], baskets.user[rows[whole]]
         latest = np.diff(user, append=-1) != 0  # one basket each, so that shares count people
         if latest.sum() < MIN_USERS:
@@ -80,36 +74,6 @@ def find_timelines(
         )
 
     return list(map(timeline, tasks, trends))
-
-
-def _first_times(log: Log, subtasks: Subtasks, baskets: Baskets, steps: Ints) -> tuple[Ints, Ints]:
-    """Sorted keys of a basket and a step that it holds, and when that basket first had the step."""
-    n = len(subtasks.table)
-    held = baskets.subtasks[:, steps].tocsr()
-    keys = np.sort(row_of_entry(held) * n + steps[held.indices])
-    starts = np.full(len(keys), _NEVER)
-    of_subject = from_lists(subtasks.subtasks_of_subject, n)[:, steps]
-    ranks = log.user_ranks()
-    openings = _moments(ranks[baskets.user], baskets.start)
-    for events in log.scan():
-        subjects = subtasks.subject_of_page[events.page]
-        subjects = np.where(events.time == NO_TIME, -1, subjects)
-        touched = at_most_one(subjects, of_subject.shape[0]) @ of_subject
-        event = row_of_entry(touched)
-        user, time = events.user[event], events.time[event]
-        basket = np.searchsorted(openings, _moments(ranks[user], time), "right") - 1
-        key = basket * n + steps[touched.indices]
-        place = np.searchsorted(keys, key).clip(max=len(keys) - 1)
-        # An event may be from a burst too old to have a basket.
-        found = (keys[place] == key) & (baskets.user[basket] == user)
-        np.minimum.at(starts, place[found], time[found])
-    return keys, starts
-
-
-def _moments(user_rank: Ints, time: Ints) -> Ints:
-    """One number that sorts as user, then time to the second, does."""
-    seconds: Ints = (time // 1_000_000).clip(0, 2**34 - 1)
-    return (user_rank.astype(np.int64) << 34) + seconds
 
 
 def _over_time(days: Ints, user: Ints, first: int, last: int) -> tuple[int, int, list[int | None]]:

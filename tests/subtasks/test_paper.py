@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.subtasks.small import clustered, log_of
 from upt_core.settings.mining import MiningSettings
-from upt_core.subtasks import find_subtasks, tag_edges, usage
+from upt_core.subtasks import find_subtasks, tag_edges
 
 tag_lists = st.lists(
     st.lists(st.sampled_from("abcdefghijklmn"), min_size=1, max_size=6, unique=True),
@@ -99,9 +99,7 @@ def test_sites_that_the_log_never_touches_do_not_count():
     )
 
 
-@pytest.mark.parametrize("remembered", [0, 100])
-def test_users_are_counted_once_and_untagged_events_are_counted_apart(monkeypatch, remembered):
-    monkeypatch.setattr(usage, "REMEMBERED_PAIRS", remembered)
+def test_users_are_counted_once_and_untagged_events_are_counted_apart():
     visits = [(1, "a"), (1, "a"), (1, "b"), (2, "b"), (2, "c"), (3, "untagged")]
     log, tagging = log_of(visits, {"a": ["x"], "b": ["x"], "c": ["y"]}, chunk=2)
     found = find_subtasks(log, tagging, MiningSettings(method="paper"))

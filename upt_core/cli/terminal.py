@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -34,11 +35,14 @@ class _Bars:
 
     def __init__(self) -> None:
         self._display: Progress | None = None
+        self._lock = threading.Lock()  # steps open and close in several threads
 
     @contextmanager
     def __call__(self, description: str, total: int | None) -> Iterator[progress.Advance]:
-        display = self._display = self._display or _new_display()
-        task = display.add_task(harmless(description), total=total, done="")
+        with self._lock:
+            display = self._display = self._display or _new_display()
+            task = display.add_task(harmless(description), total=total, done="")
+            display.start()
         done = 0
 
         def advance(units: int) -> None:
@@ -46,13 +50,13 @@ class _Bars:
             done += units
             display.update(task, completed=done, done=f"{done:,}")
 
-        display.start()
         try:
             yield advance
         finally:
-            display.remove_task(task)
-            if not display.tasks:
-                display.stop()
+            with self._lock:
+                display.remove_task(task)
+                if not display.tasks:
+                    display.stop()
 
 
 def _new_display() -> "Progress":

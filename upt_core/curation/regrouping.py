@@ -22,7 +22,7 @@ from upt_core.subtasks.incidence import (
     to_lists,
 )
 from upt_core.subtasks.spelling import stems
-from upt_core.subtasks.usage import measure_usage
+from upt_core.subtasks.usage import distinct_users
 
 
 def regrouped(log: Log, tagging: Tagging, found: Subtasks, edits: Sequence[Edit]) -> Subtasks:
@@ -52,7 +52,7 @@ def regrouped(log: Log, tagging: Tagging, found: Subtasks, edits: Sequence[Edit]
     columns = [
         _labels(found.table, members, names),
         members,
-        measure_usage(log, tagging).distinct_users(after),
+        distinct_users(log, tagging.subject_of_page, after),
         inherited | (delicate > 0) & (delicate >= SENSITIVE_SHARE * whole),
     ]
     table = pa.table(columns, schema=SUBTASK_SCHEMA)

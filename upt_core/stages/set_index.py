@@ -1,7 +1,6 @@
 """What takes a pass over a whole set of subtasks. A set never changes, so each is kept."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -66,12 +65,14 @@ def outlines(key: SetKey) -> dict[int, Outline]:
 @_kept
 def subjects_by_subtask(key: SetKey) -> dict[int, list[int]]:
     """The positions of the subjects that have enough users, most used first."""
-    found = defaultdict(list)
     with key.store.read() as connection:
-        for position, subtask_ids in browsing.subjects_by_use(connection, key.set_id):
-            for id_ in subtask_ids.split():
-                found[int(id_)].append(position)
-    return dict(found)
+        rows = browsing.subjects_in_use(connection, key.set_id)
+    lists = rows["subtask_ids"]
+    rows = rows.drop_columns("subtask_ids").take(pc.list_parent_indices(lists))
+    rows = rows.append_column("id", pc.list_flatten(lists))
+    rows = rows.sort_by([("users", "descending"), ("position", "ascending")])
+    grouped = rows.group_by("id", use_threads=False).aggregate([("position", "list")])  # in order
+    return dict(zip(*grouped.select(["id", "position_list"]).to_pydict().values(), strict=True))
 
 
 @_kept

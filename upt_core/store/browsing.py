@@ -170,12 +170,12 @@ def find_subjects(
     return _some(scope, query.order_by(*order), window, counted)
 
 
-def subjects_by_use(connection: Connection, set_id: int) -> list[tuple[int, str]]:
-    """The position and the subtask ids of each subject with enough users, most used first."""
-    query = select(subjects.c.position, subjects.c.subtask_ids)
+def subjects_in_use(connection: Connection, set_id: int) -> pa.Table:
+    """The `position`, `users` and `subtask_ids` of each subject with enough users."""
+    query = select(subjects.c.position, subjects.c.users, subjects.c.subtask_ids)
     query = query.where(subjects.c.set_id == set_id, subjects.c.users >= MIN_USERS)
-    query = query.order_by(subjects.c.users.desc(), subjects.c.position)
-    return [(position, ids) for position, ids in connection.execute(query)]
+    rows = bulk.read(connection, query)
+    return rows.set_column(2, "subtask_ids", lists.from_lines(rows["subtask_ids"], pa.int64()))
 
 
 def tag_lists(connection: Connection, set_id: int, most: int) -> dict[tuple[str, ...], int]:

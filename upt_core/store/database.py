@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -58,6 +58,10 @@ class Store:
                 yield connection
             finally:
                 self._open.reading = outer
+
+    def spare(self) -> AbstractContextManager[Connection]:
+        """A snapshot of its own, for another thread to read."""
+        return self._transaction(writing=False)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:

@@ -70,12 +70,18 @@ def load_subtasks(
 
     The table of subtasks has the further columns `subtask_id` and `rank`.
     """
-    table = read_subtasks(connection, set_id)
     rows = read_subjects(connection, set_id, subjects.c.tags != "")
+    return as_subtasks(connection, read_subtasks(connection, set_id), rows, site_of_page), rows
+
+
+def as_subtasks(
+    connection: Connection, table: pa.Table, rows: pa.Table, site_of_page: Ints
+) -> Subtasks:
+    """From the rows of a set's subtasks, and those of its subjects that have tags."""
     ids = rows["subtask_ids"].combine_chunks()
     members = pa.ListArray.from_arrays(ids.offsets, pc.index_in(ids.values, table["subtask_id"]))
     of_page = subject_of_page(connection, rows, site_of_page)
-    return Subtasks(table, of_page, members, rows["users"].to_numpy()), rows
+    return Subtasks(table, of_page, members, rows["users"].to_numpy())
 
 
 def add_tasks(connection: Connection, run_id: int, rows: pa.Table) -> None:

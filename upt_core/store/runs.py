@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection, select
 
@@ -33,6 +33,9 @@ class Run(SubtaskSet):
     held: str | None
 
 
+Record = TypeVar("Record", bound=SubtaskSet)
+
+
 def add(connection: Connection, record: SubtaskSet) -> None:
     table = runs if isinstance(record, Run) else subtask_sets
     connection.execute(table.insert().values(asdict(record)))
@@ -48,6 +51,11 @@ def every_set(connection: Connection) -> list[SubtaskSet]:
     """Newest first."""
     query = select(subtask_sets).order_by(subtask_sets.c.id.desc())
     return [SubtaskSet(**row) for row in connection.execute(query).mappings()]
+
+
+def newest(records: list[Record]) -> Record | None:
+    """Among `every_run` or `every_set`, trials aside."""
+    return next((record for record in records if not record.trial), None)
 
 
 def find(connection: Connection, run_id: int | None = None) -> Run | None:

@@ -1,11 +1,11 @@
 """Stored events as the integer arrays that algorithms take."""
 
-import pickle
+import mmap
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
-from typing import Any
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,31 +20,60 @@ from upt_core.settings.selection import SelectionSettings
 from upt_core.store import bulk, counters
 from upt_core.store.growth import same_event
 from upt_core.store.tables.events import dumps, event_copies, events, pages, sites, users
+from upt_core.threads import aside
 
 _CHUNK_EVENTS = 500_000
+_Chunk = tuple[int, int]
+"""Where it starts in the spool, and its number of events."""
 
 
 @contextmanager
-def open_log(connection: Connection, selection: SelectionSettings) -> Iterator[Log]:
-    """The selected events. The database is read once; later passes replay a temporary file."""
-    with tempfile.TemporaryFile() as spool:
+def open_log(
+    connection: Connection, selection: SelectionSettings, ahead: Connection | None = None
+) -> Iterator[Log]:
+    """The selected events. The database is read once; later passes replay a temporary file.
 
-        @cache
-        def offsets() -> list[int]:
-            starts = []
-            with progress.step("Reading events") as advance:
-                for chunk in _selected(connection, selection):
-                    starts.append(spool.tell())
-                    pickle.dump(chunk, spool, pickle.HIGHEST_PROTOCOL)
-                    advance(len(chunk.user))
-            return starts
+    If a spare connection, `ahead`, sees the same events, they are read while the caller works on.
+    """
+    if ahead and counters.current(ahead, "events") != counters.current(connection, "events"):
+        ahead = None
+    with tempfile.TemporaryFile() as spool, ExitStack() as threads:
+        chunks: Callable[[], list[_Chunk]] = cache(
+            lambda: _spooled(_selected(ahead or connection, selection), spool)
+        )
+        ranks: Callable[[], Ints] = cache(lambda: _user_ranks(ahead or connection))
+        if ahead:
+            chunks = threads.enter_context(aside(chunks))
+            ranks = threads.enter_context(aside(partial(_after, chunks, ranks)))
+        rules = Exclusions(selection)
+        whole = not (selection.window() or selection.feeds or rules.any_users or rules.any_pages)
+        yield Log(
+            lambda: map(partial(_mapped, spool), chunks()), site_of_page(connection), ranks, whole
+        )
 
-        def scan() -> Iterator[Events]:
-            for offset in offsets():
-                spool.seek(offset)
-                yield pickle.load(spool)
 
-        yield Log(scan, site_of_page(connection), cache(lambda: _user_ranks(connection)))
+def _after(earlier: Callable[[], object], work: Callable[[], Ints]) -> Ints:
+    earlier()
+    return work()
+
+
+def _spooled(chunks: Iterator[Events], spool: IO[bytes]) -> list[_Chunk]:
+    places = []
+    with progress.step("Reading events") as advance:
+        for user, page, time in chunks:
+            places.append((spool.seek(-spool.tell() % mmap.ALLOCATIONGRANULARITY, 1), len(user)))
+            spool.writelines([user.data, page.data, time.data])
+            advance(len(user))
+    spool.flush()
+    return places
+
+
+def _mapped(spool: IO[bytes], chunk: _Chunk) -> Events:
+    """Nothing is copied, and any number of threads may read at once."""
+    start, n = chunk
+    data = mmap.mmap(spool.fileno(), 16 * n, access=mmap.ACCESS_COPY, offset=start)
+    user, page = np.frombuffer(data, np.int32, 2 * n).reshape(2, n)
+    return Events(user, page, np.frombuffer(data, np.int64, n, 8 * n))
 
 
 def site_of_page(connection: Connection) -> Ints:

@@ -1,5 +1,7 @@
 """UPT's own subtasks: clusters that do not chain, and one vote a page."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,9 +32,12 @@ BROWSING = 10
 
 
 def default_clusters(
-    tagged: TagLists, subjects: pa.Table, use: Ints, n_users: int, eta: float | None = None
+    tagged: TagLists,
+    subjects: pa.Table,
+    usage: Callable[[], tuple[Ints, int]],
+    eta: float | None = None,
 ) -> Clusters:
-    """`use` has the number of users of each subject. No cluster spans a cut at `eta`."""
+    """`usage` counts the users of each subject, and of the log. No cluster spans a cut at `eta`."""
     n = len(tagged.tags)
     speaks = subjects["role"].is_null().to_numpy()
     curated = speaks & pc.is_in(subjects["source"], pa.array(CURATED_SOURCES)).to_numpy()
@@ -50,6 +55,7 @@ def default_clusters(
     votes = count_votes(lists, sites, cluster)
     guessed = curated & pc.equal(subjects["source"], "words").to_numpy()
     guessed &= subjects["site"].is_valid().to_numpy()
+    use, n_users = usage()
     portal = _portals(tagged, votes, free, use, n_users) | _misnamed(guessed, use, n_users)
     has_entry = np.bincount(cluster, is_entry, n) > 0
     joined = reunite(votes, tagged.per_list(free & ~portal), has_entry)

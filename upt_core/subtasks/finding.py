@@ -1,5 +1,7 @@
 """From a log and its tags to a set of subtasks, by either method."""
 
+from functools import cache
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,7 +13,7 @@ from upt_core.subtasks.default import default_clusters
 from upt_core.subtasks.incidence import incidence, offsets, to_lists
 from upt_core.subtasks.paper import paper_clusters
 from upt_core.subtasks.tag_lists import Clusters, TagLists, tag_lists
-from upt_core.subtasks.usage import measure_usage
+from upt_core.subtasks.usage import distinct_users, measure_usage
 
 SENSITIVE_SHARE = 0.25
 """A subtask is sensitive when this much of its use is on sensitive subjects."""
@@ -19,17 +21,21 @@ SENSITIVE_SHARE = 0.25
 
 def find_subtasks(log: Log, tagging: Tagging, settings: SubtaskSettings) -> Subtasks:
     """Cluster the tags of the subjects that the log touches. Other subjects map to nothing."""
-    usage = measure_usage(log, tagging)
-    touched = usage.subject_users > 0
-    subjects = tagging.subjects.drop_columns("name").filter(touched)
-    use = usage.subject_users[touched]
+    # Only what is known so far is used for as long as can be: the events may still be on their way.
+    usage = cache(lambda: measure_usage(log, tagging))
+    touched = _with_pages(tagging) if log.whole else usage().subject_users > 0
+    subjects = tagging.subjects.drop_columns("name")
+    subjects = subjects if touched.all() else subjects.filter(touched)
+
+    def use() -> tuple[Ints, int]:
+        return usage().subject_users[touched], int(usage().counts["users"])
+
     with step("Clustering tags"):
         tagged = tag_lists(subjects["tags"])
         if settings.method == "paper":
             clusters = paper_clusters(tagged, PAPER_ETA if settings.eta is None else settings.eta)
         else:
-            n_users = int(usage.counts["users"])
-            clusters = default_clusters(tagged, subjects, use, n_users, settings.eta)
+            clusters = default_clusters(tagged, subjects, use, settings.eta)
 
     n = len(clusters.labels)
     lengths = np.zeros(len(touched), np.int64)
@@ -38,8 +44,8 @@ def find_subtasks(log: Log, tagging: Tagging, settings: SubtaskSettings) -> Subt
     columns = [
         clusters.labels,
         _tags_by_use(tagged, clusters),
-        usage.distinct_users(incidence(indptr, members, n)),
-        _sensitive(tagged, clusters, use, subjects["sensitive"].fill_null(False).to_numpy()),
+        distinct_users(log, tagging.subject_of_page, incidence(indptr, members, n)),
+        _sensitive(clusters, use()[0], subjects["sensitive"].fill_null(False).to_numpy()),
     ]
     table = pa.table(columns, schema=SUBTASK_SCHEMA)
     order = pc.sort_indices(table, [("users", "descending"), ("label", "ascending")]).to_numpy()
@@ -47,9 +53,16 @@ def find_subtasks(log: Log, tagging: Tagging, settings: SubtaskSettings) -> Subt
         table=table.take(order),
         subject_of_page=tagging.subject_of_page,
         subtasks_of_subject=to_lists(incidence(indptr, np.argsort(order)[members], n)),
-        subject_users=usage.subject_users,
-        counts={**usage.counts, "tags": len(tagged.tags), **clusters.counts},
+        subject_users=usage().subject_users,
+        counts={**usage().counts, "tags": len(tagged.tags), **clusters.counts},
     )
+
+
+def _with_pages(tagging: Tagging) -> np.ndarray:
+    """A site has no page if all of its pages have tags of their own."""
+    has_page = np.zeros(len(tagging.subjects) + 1, bool)  # the extra place is for -1
+    has_page[tagging.subject_of_page] = True
+    return has_page[:-1]
 
 
 def _tags_by_use(tagged: TagLists, clusters: Clusters) -> pa.ListArray:
@@ -59,6 +72,6 @@ def _tags_by_use(tagged: TagLists, clusters: Clusters) -> pa.ListArray:
     return pa.ListArray.from_arrays(offsets(sizes).astype(np.int32), tagged.tags.take(order))
 
 
-def _sensitive(tagged: TagLists, clusters: Clusters, use: Ints, marked: np.ndarray) -> np.ndarray:
+def _sensitive(clusters: Clusters, use: Ints, marked: np.ndarray) -> np.ndarray:
     delicate, whole = (weight @ clusters.of_subject for weight in (use * marked, use))
     return np.asarray((delicate > 0) & (delicate >= SENSITIVE_SHARE * whole))

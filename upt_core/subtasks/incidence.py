@@ -3,7 +3,7 @@
 The product of two is again such a table, with repeats dropped in one linear pass.
 """
 
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ from scipy.sparse import csc_array, csr_array
 from upt_core.model import Floats, Ints
 
 Incidence: TypeAlias = csr_array
+Sparse = TypeVar("Sparse", bound=csr_array | csc_array)
 
 
 def incidence(indptr: Ints, indices: Ints, n_columns: int) -> Incidence:
@@ -79,9 +80,10 @@ def place_in_row(table: Incidence) -> Ints:
     return np.asarray(np.arange(table.nnz) - table.indptr[row_of_entry(table)])
 
 
-def weighted(table: Incidence, values: np.ndarray) -> csr_array:
+def weighted(table: Sparse, values: np.ndarray) -> Sparse:
     """The same entries, with these values."""
-    return csr_array((values, table.indices, table.indptr), table.shape)
+    same: Sparse = type(table)((values, table.indices, table.indptr), table.shape)
+    return same
 
 
 class Columns:

@@ -1,71 +1,92 @@
-"""Who used which subjects, from one pass over the log."""
+"""How much of a log each subject has, in events and in distinct users."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
+from upt_core.compiling import kernel
 from upt_core.model import Ints, Log, Tagging
 from upt_core.progress import step
-from upt_core.subtasks.incidence import Incidence, at_most_one, column_counts, incidence, runs
-
-REMEMBERED_PAIRS = 20_000_000
-"""Up to this many pairs of user and subject (100 MB) are kept, which saves a second pass."""
+from upt_core.subtasks.incidence import Incidence, at_most_one
 
 
 @dataclass(frozen=True)
 class Usage:
-    log: Log
-    tagging: Tagging
     subject_users: Ints
     counts: dict[str, int | float]
-    remembered: list[Incidence] | None
-
-    def distinct_users(self, groups_of_subject: Incidence) -> Ints:
-        """For each group of subjects, how many users touched any of them."""
-        chunks = self.remembered
-        users = np.zeros(groups_of_subject.shape[1], np.int64)
-        for held in (h for _, h in _scan(self.log, self.tagging)) if chunks is None else chunks:
-            users += column_counts(held @ groups_of_subject)
-        return users
 
 
 def measure_usage(log: Log, tagging: Tagging) -> Usage:
-    page_events = np.zeros(len(tagging.subject_of_page), np.int64)
-    subject_users = np.zeros(len(tagging.subjects), np.int64)
-    remembered: list[Incidence] = []
-    users = pairs = 0
-    for pages, held in _scan(log, tagging):
-        np.add.at(page_events, pages, 1)
-        np.add.at(subject_users, held.indices, 1)
-        users += held.shape[0]
-        pairs += held.nnz
-        remembered.append(held)
-        if pairs > REMEMBERED_PAIRS:
-            remembered.clear()
-
-    touched = np.flatnonzero(page_events)
+    events, users = _page_events(log, len(tagging.subject_of_page))
+    touched = np.flatnonzero(events)
     tagged = touched[tagging.subject_of_page[touched] >= 0]
     counts: dict[str, int | float] = {
-        "events": int(page_events.sum()),
-        "tagged_events": int(page_events[tagged].sum()),
+        "events": int(events.sum()),
+        "tagged_events": int(events[tagged].sum()),
         "users": users,
         "sites": _count_sites(log.site_of_page[touched]),
         "tagged_sites": _count_sites(log.site_of_page[tagged]),
     }
-    return Usage(
-        log, tagging, subject_users, counts, remembered if pairs <= REMEMBERED_PAIRS else None
-    )
+    return Usage(_users_of_each(log, tagging.subject_of_page, len(tagging.subjects)), counts)
 
 
-def _scan(log: Log, tagging: Tagging) -> Iterator[tuple[Ints, Incidence]]:
-    """Chunk by chunk, the pages of the events and the subjects of each user."""
-    subject_of_page = at_most_one(tagging.subject_of_page, len(tagging.subjects))
+def coverage(log: Log, tagging: Tagging) -> tuple[dict[str, int], Ints]:
+    """The number of events that each source tagged, and the users of each site that none did."""
+    of_page, subjects = tagging.subject_of_page, tagging.subjects
+    events = np.bincount(of_page + 1, _page_events(log, len(of_page))[0], len(subjects) + 1)
+    sources = pa.table({"source": subjects["source"], "events": events[1:].astype(np.int64)})
+    totals = sources.group_by("source").aggregate([("events", "sum")]).sort_by("source")
+    by_source = {
+        row["source"]: row["events_sum"] for row in totals.to_pylist() if row["events_sum"]
+    }
+    site = np.where(of_page < 0, log.site_of_page[: len(of_page)], -1)
+    site_users = _users_of_each(log, site, log.site_of_page.max(initial=0) + 1)
+    site_users[subjects["site"].drop_null().to_numpy()] = 0
+    return by_source, site_users
+
+
+def _page_events(log: Log, pages: int) -> tuple[Ints, int]:
+    """The number of events of each page, and the number of users."""
+    counts, users = np.zeros(pages, np.int64), 0
+    for events in log.scan():
+        np.add.at(counts, events.page, 1)
+        users += int(np.count_nonzero(events.user[1:] != events.user[:-1])) + bool(len(events.user))
+    return counts, users
+
+
+def _users_of_each(log: Log, group_of_page: Ints, groups: int) -> Ints:
+    """For each group of pages, how many users touched any of them. A page may have -1."""
+    return distinct_users(log, group_of_page, at_most_one(np.arange(groups), groups))
+
+
+def distinct_users(log: Log, subject_of_page: Ints, groups_of_subject: Incidence) -> Ints:
+    """For each group of subjects, how many users touched any of them."""
+    tables = subject_of_page, groups_of_subject.indptr, groups_of_subject.indices
+    of_page, indptr, groups = (table.astype(np.int32, copy=False) for table in tables)
+    seen = np.tile(np.array([-1, 0], np.int32), (groups_of_subject.shape[1], 1))
     with step("Counting the use of sites") as advance:
         for events in log.scan():
-            pages = incidence(runs(events.user), events.page, subject_of_page.shape[0])
-            yield events.page, pages @ subject_of_page
+            user, page = (each.astype(np.int32, copy=False) for each in events[:2])
+            _count(user, page, of_page, indptr, groups, seen)
             advance(len(events.page))
+    return seen[:, 1].astype(np.int64)
+
+
+@kernel
+def _count(
+    user: Ints, page: Ints, subject_of_page: Ints, indptr: Ints, groups: Ints, seen: Ints
+) -> None:
+    """`seen` has each group's last user, and its number of users."""
+    # A loop of its own, so that the processor can wait for many pages at once.
+    subjects = np.empty(len(page), np.int32)
+    for event in range(len(page)):
+        subjects[event] = subject_of_page[page[event]]
+    for event, subject in enumerate(subjects):
+        if subject >= 0:
+            for entry in range(indptr[subject], indptr[subject + 1]):
+                seen[groups[entry], 1] += seen[groups[entry], 0] != user[event]
+                seen[groups[entry], 0] = user[event]
 
 
 def _count_sites(sites: Ints) -> int:

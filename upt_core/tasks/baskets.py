@@ -3,19 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from upt_core.compiling import kernel
+from upt_core.compiling import kernel, lowest_bit
 from upt_core.model import LONGEST_BURST, MOST_BURSTS, NO_TIME, PAUSE, Ints, Log, Subtasks
 from upt_core.progress import step
 from upt_core.settings.selection import DAY
 from upt_core.subtasks.incidence import (
     Columns,
     Incidence,
-    at_most_one,
     from_lists,
     incidence,
     offsets,
@@ -25,6 +25,23 @@ from upt_core.subtasks.incidence import (
 
 LONG_EVENTS, LONG_SPAN = 20, 14 * DAY
 """A history is long when it has this many timed events with a subtask, over this much time."""
+
+
+class Entries(NamedTuple):
+    """What is known of each subtask of each basket."""
+
+    days: NDArray[np.uint64]
+    """Bit d says that it was used d UTC days before the day on which the basket ends."""
+    reach: Ints
+    """How many users its most popular site or page in this basket has."""
+    began: Ints
+    """The first time at which it was used, or NO_TIME."""
+
+    @staticmethod
+    def blank(count: int) -> "Entries":
+        return Entries(
+            np.zeros(count, np.uint64), np.zeros(count, np.int32), np.zeros(count, np.int64)
+        )
 
 
 @dataclass(frozen=True)
@@ -37,30 +54,41 @@ class Baskets:
     start: Ints
     """The first and the last time of the basket's events, or NO_TIME if none has one."""
     end: Ints
-    days: NDArray[np.uint64]
-    """Beside `subtasks.indices`: bit d says that it was used d UTC days before the day of `end`."""
-    reach: Ints
-    """Beside them too: how many users its most popular site or page in this basket has."""
+    entries: Entries
+    """Beside `subtasks.indices`."""
 
     def __len__(self) -> int:
         return len(self.user)
 
     def take(self, rows: np.ndarray) -> "Baskets":
         """The baskets at these row numbers, or under this mask."""
-        whole = self.subtasks
-        taken = weighted(whole, np.arange(whole.nnz, dtype=whole.indptr.dtype))[rows]
-        taken.sort_indices()
-        subtasks = incidence(taken.indptr, taken.indices, whole.shape[1])
-        user, start, end = self.user[rows], self.start[rows], self.end[rows]
-        return Baskets(subtasks, user, start, end, self.days[taken.data], self.reach[taken.data])
+        indptr = offsets(self.sizes[rows])
+        members, entries = np.empty(indptr[-1], np.int32), Entries.blank(indptr[-1])
+        starts = self.subtasks.indptr[:-1][rows].astype(np.int64)
+        held = self.subtasks.indices.astype(np.int32, copy=False), *self.entries
+        _move(self.sizes[rows].astype(np.int32), starts, held, indptr[:-1], (members, *entries))
+        subtasks = incidence(indptr, members, self.subtasks.shape[1])
+        return Baskets(subtasks, self.user[rows], self.start[rows], self.end[rows], entries)
 
     @cached_property
     def sizes(self) -> Ints:
         return np.asarray(np.diff(self.subtasks.indptr))
 
     @cached_property
+    def places(self) -> csc_array:
+        """By subtask, the place of each of its entries."""
+        table = self.subtasks
+        return weighted(table, np.arange(table.nnz, dtype=table.indptr.dtype)).tocsc()
+
+    @cached_property
     def by_subtask(self) -> csc_array:
-        return self.subtasks.tocsc()
+        return weighted(self.places, np.ones(self.places.nnz, bool))
+
+    def places_of(self, subtask: int, rows: Ints | None = None) -> Ints:
+        """The places of a subtask's entries: all, or those in these baskets, which hold it."""
+        column = slice(*self.places.indptr[subtask : subtask + 2])
+        every: Ints = self.places.data[column]
+        return every if rows is None else every[np.searchsorted(self.places.indices[column], rows)]
 
     @cached_property
     def _columns(self) -> Columns:
@@ -87,32 +115,48 @@ class Baskets:
 
 def make_baskets(log: Log, subtasks: Subtasks, *, bursts: bool) -> Baskets:
     """One basket a user or, with `bursts`, several for a user whose history is long and timed."""
-    of_subject = from_lists(subtasks.subtasks_of_subject, len(subtasks.table))
-    subject_of_page = at_most_one(subtasks.subject_of_page, of_subject.shape[0])
-    counted = subject_of_page @ (np.diff(of_subject.indptr) > 0)
-    mapping = of_subject.indptr.astype(np.int32), of_subject.indices.astype(np.int32)
-    users = subtasks.subject_users.astype(np.int32)
+    n = len(subtasks.table)
+    of_subject = from_lists(subtasks.subtasks_of_subject, n)
+    lengths = np.append(np.diff(of_subject.indptr), 0)  # the extra place is for -1
+    of_page = np.where(lengths[subtasks.subject_of_page], subtasks.subject_of_page, -1)
+    tables = of_page, subtasks.subject_users, of_subject.indptr, of_subject.indices
+    of_page, users, starts, steps = (table.astype(np.int32) for table in tables)
 
-    def of_events(user: Ints, page: Ints, time: Ints) -> tuple[np.ndarray, ...]:
-        kept = np.flatnonzero(counted[page])
-        user, time = user[kept], time[kept].astype(np.int64, copy=False)
-        subject = subtasks.subject_of_page[page[kept]].astype(np.int32, copy=False)
+    def of_events(user: Ints, page: Ints, time: Ints) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+        subject = of_page.take(page)
+        kept = np.flatnonzero(subject >= 0)
+        user, subject = user.take(kept), subject.take(kept)
+        time = time.take(kept).astype(np.int64, copy=False)
         first, last, start = _stretches(runs(user), time, bursts)
-        room = int(np.diff(mapping[0])[subject].sum())
-        held = _fill(first, last, subject, time, users, *mapping, len(subtasks.table), room)
-        return *held, user[first], start, time[last]
+        room = int(lengths.take(subject).sum())
+        sizes, *held = _fill(first, last, subject, time, users, starts, steps, n, room)
+        return (sizes, user[first], start, time[last]), tuple(held)
 
     parts = [of_events(*np.zeros((3, 0), np.int32))]
     with step("Filling baskets") as advance:
         for events in log.scan():
             parts.append(of_events(*events))
             advance(len(events.page))
-    sizes, members, days, reach, user, start, end = map(np.concatenate, zip(*parts, strict=True))
-    del parts
-    baskets = Baskets(
-        incidence(offsets(sizes), members, len(subtasks.table)), user, start, end, days, reach
-    )
-    return baskets.take(np.argsort(log.user_ranks()[user], kind="stable"))
+    sizes, user, start, end = map(np.concatenate, zip(*(each for each, _ in parts), strict=True))
+
+    order = np.argsort(log.user_ranks()[user].astype(np.int64) << 32 | np.arange(len(user)))
+    indptr, goes_to = offsets(sizes[order]), np.empty(len(order), np.int64)
+    goes_to[order] = indptr[:-1]
+    members, entries = np.empty(indptr[-1], np.int32), Entries.blank(indptr[-1])
+    while parts:
+        (sizes, *_), held = parts.pop()
+        goes_to, its_own = np.split(goes_to, [len(goes_to) - len(sizes)])
+        _move(sizes, offsets(sizes)[:-1], held, its_own, (members, *entries))
+    return Baskets(incidence(indptr, members, n), user[order], start[order], end[order], entries)
+
+
+@kernel
+def _move(sizes: Ints, starts: Ints, old: tuple[Any, ...], to: Ints, new: tuple[Any, ...]) -> None:
+    """Copy baskets' subtasks and entries from their old starts to their new ones."""
+    for basket in range(len(sizes)):
+        for step_ in range(sizes[basket]):
+            a, b = starts[basket] + step_, to[basket] + step_
+            new[0][b], new[1][b], new[2][b], new[3][b] = old[0][a], old[1][a], old[2][a], old[3][a]
 
 
 @kernel
@@ -160,27 +204,40 @@ def _fill(
     indices: Ints,
     n_subtasks: int,
     room: int,
-) -> tuple[Ints, Ints, NDArray[np.uint64], Ints]:
-    """The size of each basket, and its subtasks with their days and reach, basket after basket."""
+) -> tuple[Ints, Ints, NDArray[np.uint64], Ints, Ints]:
+    """The size of each basket, and its rising subtasks with their entries, basket after basket."""
     sizes = np.zeros(len(first), np.int32)
     members, days = np.empty(room, np.int32), np.empty(room, np.uint64)
-    seen_in, seen_on = np.full(n_subtasks, -1), np.zeros(n_subtasks, np.uint64)
-    reach, widest = np.empty(room, np.int32), np.zeros(n_subtasks, np.int32)
+    reach, began = np.empty(room, np.int32), np.empty(room, np.int64)
+    seen_on, widest = np.zeros(n_subtasks, np.uint64), np.zeros(n_subtasks, np.int32)
+    since = np.full(n_subtasks, NO_TIME)
+    # A bit for each subtask of the basket, and above those a bit for each word that has one.
+    held, words = (
+        np.zeros(n_subtasks // 64 + 1, np.int64),
+        np.zeros(n_subtasks // 4096 + 1, np.int64),
+    )
     n = 0
     for basket in range(len(first)):
-        opened = n
-        for event in range(first[basket], last[basket] + 1):
-            age = time[last[basket]] // DAY - time[event] // DAY
-            day = np.uint64(time[event] != NO_TIME and age < 64) << np.uint64(age & 63)
+        for event in range(last[basket], first[basket] - 1, -1):
+            timed, age = time[event] != NO_TIME, time[last[basket]] // DAY - time[event] // DAY
+            day = np.uint64(timed and age < 64) << np.uint64(age & 63)
             for entry in range(indptr[subject[event]], indptr[subject[event] + 1]):
                 subtask = indices[entry]
-                if seen_in[subtask] != basket:
-                    seen_in[subtask], seen_on[subtask], members[n] = basket, 0, subtask
-                    widest[subtask] = 0
-                    n += 1
+                held[subtask >> 6] |= 1 << (subtask & 63)
+                words[subtask >> 12] |= 1 << (subtask >> 6 & 63)
                 seen_on[subtask] |= day
                 widest[subtask] = max(widest[subtask], users[subject[event]])
+                since[subtask] = time[event] if timed else since[subtask]
+        opened = n
+        for high in range(len(words)):
+            while words[high]:
+                word = high << 6 | lowest_bit(words[high])
+                words[high] &= words[high] - 1
+                while held[word]:
+                    members[n] = subtask = word << 6 | lowest_bit(held[word])
+                    held[word] &= held[word] - 1
+                    days[n], reach[n], began[n] = seen_on[subtask], widest[subtask], since[subtask]
+                    seen_on[subtask], widest[subtask], since[subtask] = 0, 0, NO_TIME
+                    n += 1
         sizes[basket] = n - opened
-        for entry in range(opened, n):
-            days[entry], reach[entry] = seen_on[members[entry]], widest[members[entry]]
-    return sizes, members[:n].copy(), days[:n].copy(), reach[:n].copy()
+    return sizes, members[:n], days[:n], reach[:n], began[:n]

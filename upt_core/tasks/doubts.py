@@ -4,9 +4,7 @@ import math
 from itertools import combinations
 
 import numpy as np
-from scipy.sparse import csc_array
 
-from upt_core.subtasks.incidence import weighted
 from upt_core.tasks.baskets import Baskets
 from upt_core.tasks.chance import STRATA, Chance, fit_chance
 from upt_core.tasks.pairs import Itemset, Pairs
@@ -77,19 +75,15 @@ def breadth(tasks: list[Itemset], baskets: Baskets) -> list[float]:
     People with a task choose among each step's sites as everyone does. Those who were sent round
     one page's advertisers or trackers all meet the same ones. Here a site is known by its reach.
     """
-    reach = weighted(baskets.subtasks, baskets.reach).tocsc()
-    return [_breadth(task, baskets, reach) for task in tasks]
+    return [_breadth(task, baskets) for task in tasks]
 
 
-def _breadth(task: Itemset, baskets: Baskets, reach: csc_array) -> float:
-    rows = baskets.holding(task)
+def _breadth(task: Itemset, baskets: Baskets) -> float:
+    rows, reach = baskets.holding(task), baskets.entries.reach
     elsewhere = expected = 2.0  # as if two more had chosen freely: a few baskets show little
     for step in task:
-        column = slice(*reach.indptr[step : step + 2])
-        everyones = reach.data[column]
-        sites, counts = np.unique(
-            everyones[np.searchsorted(reach.indices[column], rows)], return_counts=True
-        )
+        sites, counts = np.unique(reach.take(baskets.places_of(step, rows)), return_counts=True)
         elsewhere += len(rows) - counts.max()
+        everyones = reach.take(baskets.places_of(step))
         expected += len(rows) * np.mean(everyones != sites[counts.argmax()])
     return float(min(elsewhere / expected / USUAL_VARIETY, 1) ** 2)

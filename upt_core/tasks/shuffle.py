@@ -7,7 +7,7 @@ import numpy as np
 from upt_core.compiling import kernel
 from upt_core.model import Ints
 from upt_core.subtasks.incidence import incidence
-from upt_core.tasks.baskets import Baskets
+from upt_core.tasks.baskets import Baskets, Entries
 
 ROUNDS = 30
 
@@ -21,8 +21,7 @@ def shuffled(baskets: Baskets, seed: int = 0) -> Baskets:
         _trade(indptr, indices, n_items, rng.permutation(len(baskets)), rng.random(len(indices)))
     table = incidence(indptr, indices, n_items)
     table.sort_indices()
-    unknown = {name: np.zeros_like(getattr(baskets, name)) for name in ("days", "reach")}
-    return replace(baskets, subtasks=table, **unknown)
+    return replace(baskets, subtasks=table, entries=Entries.blank(table.nnz))
 
 
 @kernel

@@ -59,11 +59,11 @@ def last_periods(baskets: Baskets) -> Periods:
     back, forward = (
         np.clip(by, 0, 64).astype(np.uint8).repeat(baskets.sizes) for by in (ago, -ago)
     )
-    used = baskets.days << back >> forward
+    used = baskets.entries.days << back >> forward
     period = np.uint64(2**days - 1)
     when = (used & period > 0) * np.uint8(_LAST)
     when |= (used >> np.uint64(days) & period > 0) * np.uint8(_BEFORE)
     of_basket = np.bitwise_or.reduceat(when, table.indptr[:-1])
     active = np.count_nonzero(of_basket & _LAST), np.count_nonzero(of_basket & _BEFORE)
-    used_in = Columns(weighted(table, when).tocsc())
+    used_in = Columns(weighted(baskets.places, when.take(baskets.places.data)))
     return Periods(baskets, days, used_in, (int(active[0]), int(active[1])))
