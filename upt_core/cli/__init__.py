@@ -3,6 +3,8 @@
 A command imports its stage when it runs, so that `upt --help` stays quick.
 """
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Iterator
@@ -83,6 +85,9 @@ def _quiet_interrupts() -> Iterator[None]:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Imports make many objects and no garbage. Collecting, then and at exit, costs half a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         with _quiet_interrupts(), terminal.messages_and_progress():
             build()(arguments, prog_name="upt")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from upt_core.compiling import kernel
+from upt_core.compiling import kernel, prefetch
 from upt_core.model import Events, Ints
 from upt_core.recommend.model import Steps
 from upt_core.recommend.uses import Uses
@@ -49,10 +49,17 @@ def _count(
     """Add each user once to their pairs, uses and states. Returns how many have a subtask."""
     last_of_use, last_of_subtask = np.full(len(uses), -1, np.int32), np.full(len(together), -1)
     held, done = np.empty(len(together), np.int32), np.zeros(len(first_state), np.int32)
-    users = 0
+    users, end = 0, len(subject) - 1
     for user in range(len(starts) - 1):
         size = 0
-        for each in subject[starts[user] : starts[user + 1]]:
+        for event in range(starts[user], starts[user + 1]):
+            prefetch(use_of_subject, subject[min(event + 32, end)])
+            prefetch(subtasks_indptr, subject[min(event + 32, end)])
+            soon, each = subject[min(event + 16, end)], subject[event]
+            if soon >= 0:
+                prefetch(subtasks, subtasks_indptr[soon])
+                prefetch(last_of_use, use_of_subject[soon])
+                prefetch(uses, use_of_subject[soon])
             if each < 0:
                 continue
             use = use_of_subject[each]

@@ -23,18 +23,22 @@ def task_ids(connection: Connection, chosen: Chosen, subtask_ids: pa.ListArray) 
     return _ids(connection, "task", _forerunner(connection, chosen), subtask_ids)
 
 
-def record_changes(connection: Connection, run: Run) -> None:
-    if before := _forerunner(connection, run.settings):
-        results.add_changes(connection, run.id, changes_between(connection, before, run))
+def subtask_changes(connection: Connection, chosen: Chosen, rows: pa.Table) -> pa.Table:
+    """From the forerunner's subtasks to these rows of a set, which need not be stored yet."""
+    return _changes(connection, "subtask", chosen, rows)
 
 
-def changes_between(connection: Connection, before: Run, after: Run) -> pa.Table:
+def record_changes(connection: Connection, run: Run, of_subtasks: pa.Table) -> None:
+    of_tasks = _changes(connection, "task", run.settings, results.read_tasks(connection, run.id))
+    results.add_changes(connection, run.id, pa.concat_tables([of_subtasks, of_tasks]))
+
+
+def _changes(connection: Connection, kind: str, chosen: Chosen, rows: pa.Table) -> pa.Table:
     """`kind` (subtask or task), and the columns of `identity.CHANGE_SCHEMA`."""
-    tables = []
-    for kind in ("subtask", "task"):
-        rows = identity.changes(_groups(connection, kind, before), _groups(connection, kind, after))
-        tables.append(rows.add_column(0, "kind", pa.repeat(kind, rows.num_rows)))
-    return pa.concat_tables(tables)
+    found = identity.CHANGE_SCHEMA.empty_table()
+    if before := _forerunner(connection, chosen):
+        found = identity.changes(_groups(connection, kind, before), _as_groups(kind, rows))
+    return found.add_column(0, "kind", pa.repeat(kind, found.num_rows))
 
 
 def _forerunner(connection: Connection, chosen: Chosen) -> Run | None:
@@ -60,7 +64,10 @@ def _ids(connection: Connection, kind: str, before: Run | None, members: pa.Arra
 
 def _groups(connection: Connection, kind: str, run: Run) -> pa.Table:
     if kind == "subtask":
-        rows, members = results.read_subtasks(connection, run.set_id), "tags"
-    else:
-        rows, members = results.read_tasks(connection, run.id), "subtask_ids"
+        return _as_groups(kind, results.read_subtasks(connection, run.set_id))
+    return _as_groups(kind, results.read_tasks(connection, run.id))
+
+
+def _as_groups(kind: str, rows: pa.Table) -> pa.Table:
+    members = "tags" if kind == "subtask" else "subtask_ids"
     return rows.rename_columns({f"{kind}_id": "id", members: "members"})

@@ -97,7 +97,12 @@ def _make_run(snapshot: Snapshot, opened: OpenSet, intent: Intent) -> Run:
             sensitive = sensitive_subjects(snapshot.connection, settings, log, of_page, subjects)
             return learn(log, subtasks, sensitive, found.table["subtasks"])[0].to_bytes()
 
-    model, timed = both(learnt, lambda: top_timelines(baskets, subtask_ids, found))
+    def described() -> tuple[dict[int, dict[str, Any]], pa.Table]:
+        with store.read() as connection:
+            changes = lineage.subtask_changes(connection, chosen, subtasks.table)
+        return top_timelines(baskets, subtask_ids, found), changes
+
+    model, (timed, changes) = both(learnt, described)
     members = results.with_ids(found.table["subtasks"], subtask_ids)
     opened.wait()
     with store.write() as connection:
@@ -120,7 +125,7 @@ def _make_run(snapshot: Snapshot, opened: OpenSet, intent: Intent) -> Run:
         stored.add_tasks(connection, run.id, results.task_rows(found.table, ids, subtask_ids))
         timelines.add(connection, run.id, {int(ids[row]): each for row, each in timed.items()})
         recommend.add(connection, run.id, model)
-        lineage.record_changes(connection, run)
+        lineage.record_changes(connection, run, changes)
         if not (run.trial or run.held):
             runs.publish(connection, run.id)
         runs.prune(connection, settings.keep_runs)

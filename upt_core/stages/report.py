@@ -6,8 +6,10 @@ from upt_core import display
 from upt_core.outputs import replacing
 from upt_core.settings.selection import ExclusionSettings
 from upt_core.stages import overview
+from upt_core.stages.set_index import subjects_by_subtask
 from upt_core.stages.viewing import View, open_view
 from upt_core.store import Store, runs
+from upt_core.threads import both
 
 # These bound the file's size, and the time that it takes, whatever the size of the run.
 _TASKS, _STEPS, _SUBTASKS, _SITES = 50, 8, 60, 3
@@ -50,6 +52,10 @@ def render_report(view: View) -> str:
     steps = [step for task in tasks for step in task.subtasks[:_STEPS]]
     anchors = {("task", task.task_id) for task in tasks}
     template = display.environment().get_template("report.html")
+    # Each passes over the whole set. The second is kept, for `top_subjects`.
+    untagged, _ = both(
+        lambda: overview.untagged_sites(view), lambda: subjects_by_subtask(view.set_key)
+    )
     return template.render(
         view=view,
         about=overview.about(view),
@@ -58,7 +64,7 @@ def render_report(view: View) -> str:
         subtasks=subtasks,
         subjects=view.top_subjects([*steps, *subtasks], _SITES),
         changed=overview.changed(view),
-        untagged=overview.untagged_sites(view),
+        untagged=untagged,
         evaluation=overview.evaluation(view),
         style=display.stylesheet(),
         link=lambda kind, id_: f"#{kind}-{id_}" if (kind, id_) in anchors else None,

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Select, Table, exists, func, select
+from sqlalchemy import BigInteger, Connection, Select, Table, exists, func, select
 
 from upt_core import progress
 from upt_core.exclusions import Exclusions
@@ -125,15 +125,19 @@ def _selected(connection: Connection, selection: SelectionSettings) -> Iterator[
 
 
 def _whole_users(connection: Connection, query: "Select[Any]") -> Iterator[Events]:
+    # Each column costs about as much to read as the scan itself, so two travel as one.
+    packed = events.c.user_id.cast(BigInteger) * 2**32 + events.c.page_id
+    query = query.with_only_columns(packed.label("packed"), events.c.time)
     query = query.order_by(events.c.user_id, events.c.time)
     first, size = 0, _CHUNK_EVENTS
     while True:
         rows = bulk.read(connection, query.where(events.c.user_id >= first).limit(size))
-        user, page, time = (column.to_numpy() for column in rows.columns)
+        pair, time = (column.to_numpy() for column in rows.columns)
+        user, page = (pair >> 32).astype(np.int32), pair.astype(np.int32)
         last = len(user) < size
         # The last user's events may go on, so the next chunk starts with that user.
         whole = slice(None if last else np.searchsorted(user, user[-1]))
-        yield Events(user[whole].astype(np.int32), page[whole].astype(np.int32), time[whole])
+        yield Events(user[whole], page[whole], time[whole])
         if last:
             return
         first, size = int(user[-1]), _CHUNK_EVENTS if whole.stop else 2 * size

@@ -58,6 +58,8 @@ class Sqlite:
         event.listen(self.engine, "connect", _configure)
 
     def begin(self, connection: Connection, *, writing: bool) -> None:
+        # A writer returns to its pages. A reader seldom does, and filling a large cache is slow.
+        connection.exec_driver_sql(f"PRAGMA cache_size = -{(128 if writing else 8) << 10}")
         if writing:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
@@ -159,8 +161,7 @@ class Sqlite:
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.executescript(
-        "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA cache_size = -131072;"
-        "PRAGMA journal_size_limit = 67108864;"
+        "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 67108864;"
     )
 
 

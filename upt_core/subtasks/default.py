@@ -7,10 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from upt_core.model import Ints
-from upt_core.subtasks.distance import edges_within
+from upt_core.subtasks.distance import components, edges_within
 from upt_core.subtasks.entries import CURATED_SOURCES, entry_names
 from upt_core.subtasks.incidence import (
     Incidence,
@@ -61,8 +60,7 @@ def default_clusters(
     joined = reunite(votes, tagged.per_list(free & ~portal), has_entry)
     cluster = _joined(lists, sites, cluster, joined, is_entry)
     if eta is not None:
-        _, component = connected_components(edges_within(graph, eta), directed=False)
-        cluster = _within(component, cluster)
+        cluster = _within(components(edges_within(graph, eta)), cluster)
     winner = best_of_rows(count_votes(lists, sites, cluster))[0]
 
     first = tagged.lists.indices[tagged.lists.indptr[:-1]]

@@ -39,6 +39,13 @@ def edges_within(graph: csr_array, cut: float) -> csr_array:
     return csr_array((np.ones(len(kept)), graph.indices[kept], indptr), graph.shape)
 
 
+def components(edges: csr_array) -> Ints:
+    """The number of each tag's connected component."""
+    from scipy.sparse.csgraph import connected_components  # it brings all of linear algebra along
+
+    return np.asarray(connected_components(edges, directed=False)[1])
+
+
 def _distances(graph: csr_array, cut: float) -> Floats:
     """Each edge's distance at one of its two entries, and NaN at the other.
 

@@ -68,16 +68,21 @@ def best_of_rows(scores: csr_array) -> tuple[Ints, Floats]:
 
 
 def relabel(table: Incidence, new: Ints, n_columns: int) -> Incidence:
-    """Give columns new numbers, or -1 to drop them. Rows keep their order, without repeats."""
-    row, column = row_of_entry(table), new[table.indices]
-    row, column = row[column >= 0], column[column >= 0]
-    first = np.sort(np.unique(row * n_columns + column, return_index=True)[1])
-    lengths = np.bincount(row[first], minlength=table.shape[0])
-    return incidence(offsets(lengths), column[first], n_columns)
+    """Give columns new numbers, or -1 to drop them. Rows keep their order, without repeats.
+
+    It takes a pass for each place in a row, so it suits short rows, such as lists of tags.
+    """
+    column, lengths = new.astype(np.int32).take(table.indices), np.diff(table.indptr)
+    kept, place = column >= 0, place_in_row(table)
+    for back in range(1, lengths.max(initial=0)):
+        kept[back:] &= (column[back:] != column[:-back]) | (place[back:] < back)
+    entries = np.flatnonzero(kept)
+    return incidence(np.searchsorted(entries, table.indptr), column.take(entries), n_columns)
 
 
 def place_in_row(table: Incidence) -> Ints:
-    return np.asarray(np.arange(table.nnz) - table.indptr[row_of_entry(table)])
+    starts = table.indptr[:-1].repeat(np.diff(table.indptr))
+    return np.asarray(np.arange(table.nnz, dtype=starts.dtype) - starts)
 
 
 def weighted(table: Sparse, values: np.ndarray) -> Sparse:
@@ -89,7 +94,7 @@ def weighted(table: Sparse, values: np.ndarray) -> Sparse:
 class Columns:
     """Quick look-ups in the columns of a sparse table.
 
-    A column that fills a sixteenth of the rows is spread out on first use. Others are searched.
+    A column that fills a sixteenth of the rows stays spread out once it has been used.
     """
 
     def __init__(self, table: csc_array) -> None:
@@ -103,14 +108,16 @@ class Columns:
     def at(self, column: int, rows: Ints) -> np.ndarray:
         """The values in these rows: zero where there is no entry."""
         holders, values = self.rows(column), self._table.data[self._entries(column)]
-        if 0 < len(holders) < self._table.shape[0] // 16:
-            places = np.searchsorted(holders, rows).clip(max=len(holders) - 1)
-            return np.asarray(values[places] * (holders[places] == rows))
-        if column not in self._spread:
+        if (spread := self._spread.get(column)) is None:
+            dense = 16 * len(holders) >= self._table.shape[0]
+            if not dense and 16 * len(rows) < len(holders):
+                places = np.searchsorted(holders, rows).clip(max=len(holders) - 1)
+                return np.asarray(values[places] * (holders[places] == rows))
             spread = np.zeros(self._table.shape[0], values.dtype)
-            spread[holders] = values
-            self._spread[column] = spread
-        return self._spread[column].take(rows)
+            spread.put(holders, values)
+            if dense:
+                self._spread[column] = spread
+        return spread.take(rows)
 
     def _entries(self, column: int) -> slice:
         return slice(self._table.indptr[column], self._table.indptr[column + 1])

@@ -1,9 +1,8 @@
 """The paper's subtasks: connected components of the tag graph, cut at η."""
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
-from upt_core.subtasks.distance import edges_within
+from upt_core.subtasks.distance import components, edges_within
 from upt_core.subtasks.incidence import relabel, runs
 from upt_core.subtasks.tag_lists import Clusters, TagLists, cooccurrence
 
@@ -11,11 +10,11 @@ from upt_core.subtasks.tag_lists import Clusters, TagLists, cooccurrence
 def paper_clusters(tagged: TagLists, eta: float) -> Clusters:
     graph = cooccurrence(tagged.lists, tagged.per_list())
     near = edges_within(graph, eta)
-    n, of_tag = connected_components(near, directed=False)
+    of_tag = components(near)
 
     order = np.lexsort((-tagged.frequency(), of_tag))
     labels = tagged.tags.take(order[runs(of_tag[order])[:-1]])
 
-    of_list = relabel(tagged.lists, of_tag, n)
+    of_list = relabel(tagged.lists, of_tag, len(labels))
     counts: dict[str, int | float] = {"edges": graph.nnz // 2, "edges_kept": near.nnz}
     return Clusters(labels, of_tag, of_list[tagged.list_of_subject], counts)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from upt_core.compiling import kernel
+from upt_core.compiling import kernel, prefetch
 from upt_core.model import Ints, Log, Tagging
 from upt_core.progress import step
 from upt_core.subtasks.incidence import Incidence, at_most_one
@@ -78,15 +78,19 @@ def _count(
     user: Ints, page: Ints, subject_of_page: Ints, indptr: Ints, groups: Ints, seen: Ints
 ) -> None:
     """`seen` has each group's last user, and its number of users."""
-    # A loop of its own, so that the processor can wait for many pages at once.
-    subjects = np.empty(len(page), np.int32)
+    # Pages first, in a loop without branches, so that the processor can wait for many at once.
+    users, subjects, n = np.empty_like(user), np.empty_like(page), 0
     for event in range(len(page)):
-        subjects[event] = subject_of_page[page[event]]
-    for event, subject in enumerate(subjects):
-        if subject >= 0:
-            for entry in range(indptr[subject], indptr[subject + 1]):
-                seen[groups[entry], 1] += seen[groups[entry], 0] != user[event]
-                seen[groups[entry], 0] = user[event]
+        users[n], subjects[n] = user[event], subject_of_page[np.uint32(page[event])]
+        n += subjects[n] >= 0
+    for at in range(n):
+        prefetch(indptr, subjects[min(at + 32, n - 1)])
+        prefetch(groups, indptr[np.uint32(subjects[min(at + 16, n - 1)])])
+        subject = np.uint32(subjects[at])
+        for entry in range(np.uint32(indptr[subject]), np.uint32(indptr[subject + 1])):
+            group = np.uint32(groups[entry])
+            seen[group, 1] += seen[group, 0] != users[at]
+            seen[group, 0] = users[at]
 
 
 def _count_sites(sites: Ints) -> int:

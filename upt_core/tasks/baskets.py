@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from upt_core.compiling import kernel, lowest_bit
+from upt_core.compiling import kernel, lowest_bit, prefetch
 from upt_core.model import LONGEST_BURST, MOST_BURSTS, NO_TIME, PAUSE, Ints, Log, Subtasks
 from upt_core.progress import step
 from upt_core.settings.selection import DAY
@@ -218,11 +218,15 @@ def _fill(
     )
     n = 0
     for basket in range(len(first)):
+        today = time[last[basket]] // DAY
         for event in range(last[basket], first[basket] - 1, -1):
-            timed, age = time[event] != NO_TIME, time[last[basket]] // DAY - time[event] // DAY
+            prefetch(indptr, subject[min(event + 32, len(subject) - 1)])
+            prefetch(users, subject[min(event + 32, len(subject) - 1)])
+            prefetch(indices, indptr[subject[min(event + 16, len(subject) - 1)]])
+            timed, age = time[event] != NO_TIME, today - time[event] // DAY
             day = np.uint64(timed and age < 64) << np.uint64(age & 63)
             for entry in range(indptr[subject[event]], indptr[subject[event] + 1]):
-                subtask = indices[entry]
+                subtask = np.uint32(indices[entry])
                 held[subtask >> 6] |= 1 << (subtask & 63)
                 words[subtask >> 12] |= 1 << (subtask >> 6 & 63)
                 seen_on[subtask] |= day

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from upt_core.compiling import kernel
+from upt_core.compiling import kernel, prefetch
 from upt_core.model import Floats, Ints
 from upt_core.settings import MIN_USERS
 from upt_core.subtasks.incidence import column_counts
 from upt_core.tasks.baskets import Baskets
 from upt_core.tasks.chance import Chance, effect, p_value
+from upt_core.threads import on_cores, stretches
 
 Itemset = tuple[int, ...]
 """Rows of the subtask table, rising."""
@@ -44,8 +45,12 @@ class Pairs:
 def allowed_pairs(baskets: Baskets, chance: Chance, min_count: int) -> Pairs:
     rows, columns = baskets.subtasks, baskets.by_subtask
     user, least = baskets.user.astype(np.int32, copy=False), min(min_count, len(baskets) + 1)
-    found = _frequent_pairs(rows.indptr, rows.indices, columns.indptr, columns.indices, user, least)
-    a, b, count, squares = found.reshape(-1, 4).T
+    tables = rows.indptr, rows.indices, columns.indptr, columns.indices, user
+    found = on_cores(
+        lambda some: _frequent_pairs(*tables, some.start, some.stop, least),
+        stretches(columns.indptr),
+    )
+    a, b, count, squares = np.concatenate(found).reshape(-1, 4).T
     expected, variance = chance.pair_moments(a, b)
     repeats = squares / count
     luck = p_value(count, repeats, expected + (TASTE - 1) * variance, TASTE * variance)
@@ -86,25 +91,40 @@ def _discoveries(luck: Floats, tests: int) -> NDArray[np.bool_]:
 
 @kernel
 def _frequent_pairs(
-    indptr: Ints, indices: Ints, holders_indptr: Ints, holders: Ints, user: Ints, min_count: int
+    indptr: Ints,
+    indices: Ints,
+    holders_indptr: Ints,
+    holders: Ints,
+    user: Ints,
+    start: int,
+    stop: int,
+    min_count: int,
 ) -> Ints:
-    """Four numbers a pair: both subtasks, its baskets, and its sum of squared baskets per user."""
-    n = len(holders_indptr) - 1
+    """Four numbers a pair: both subtasks, its baskets, and its sum of squared baskets per user.
+
+    The later subtask of each lies from `start` to `stop`.
+    """
+    n, last = len(holders_indptr) - 1, len(holders) - 1
     count, squares, users = np.zeros(n, np.int64), np.zeros(n, np.int64), np.zeros(n, np.int64)
-    last_user, streak, met = np.full(n, -1), np.zeros(n, np.int64), np.empty(n, np.int64)
+    last_user, streak, met = np.full(n, -1), np.zeros(n, np.int64), np.empty(n + 1, np.int64)
     found = []
-    for a in range(n):
+    for a in range(start, stop):
         n_met = 0
-        for basket in holders[holders_indptr[a] : holders_indptr[a + 1]]:
-            for b in indices[indptr[basket] : indptr[basket + 1]]:
+        for at in range(holders_indptr[a], holders_indptr[a + 1]):
+            prefetch(indptr, holders[min(at + 16, last)])
+            prefetch(user, holders[min(at + 16, last)])
+            prefetch(indices, indptr[holders[min(at + 8, last)]])
+            basket = holders[at]
+            for entry in range(indptr[basket], indptr[basket + 1]):
+                b = np.uint32(indices[entry])
                 if b >= a:
                     break
-                if count[b] == 0:
-                    met[n_met] = b
-                    n_met += 1
-                if last_user[b] != user[basket]:
-                    last_user[b], streak[b] = user[basket], 0
-                    users[b] += 1
+                met[n_met] = b
+                n_met += count[b] == 0
+                again = last_user[b] == user[basket]
+                last_user[b] = user[basket]
+                streak[b] *= again
+                users[b] += not again
                 count[b] += 1
                 squares[b] += 2 * streak[b] + 1
                 streak[b] += 1
