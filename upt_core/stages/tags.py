@@ -11,7 +11,7 @@ from upt_core.errors import InputError
 from upt_core.model import Tagging
 from upt_core.settings import Settings
 from upt_core.stages.tag_fetch import Fetch, fingerprint, with_answers
-from upt_core.store import Store, tag_files, tags
+from upt_core.store import Store, counters, tag_files, tags
 from upt_core.tagging import rules
 from upt_core.tagging.files import TagFile, open_tag_files, stored_name
 from upt_core.tagging.sources import Sources
@@ -126,6 +126,6 @@ def tags_version(store: Store, settings: Settings) -> str:
     """Stays the same for as long as `load_tagging` would return the same."""
     with store.read() as connection:
         revisions = [(name, tags.revision(connection, name)) for name in settings.sources]
-        census = tags.census(connection)
+        events = counters.current(connection, "events")  # sites and pages come and go with them
     method = rules.reads_pages(settings) and settings.method
-    return fingerprint(revisions, census, method, Sources(settings).judge.version)
+    return fingerprint(revisions, events, method, Sources(settings).judge.version)

@@ -40,13 +40,6 @@ def everything(connection: Connection, kind: Kind) -> Span:
     return Span(kind, 1, (last or 0) + 1)
 
 
-def census(connection: Connection) -> list[int | None]:
-    """Numbers of which one moves if a site or page comes or goes, or proves to be a document."""
-    of_sites = select(func.count(), func.max(sites.c.id))
-    of_pages = select(func.count(), func.max(pages.c.id), func.count().filter(pages.c.document))
-    return [*connection.execute(of_sites).one(), *connection.execute(of_pages).one()]
-
-
 def read_sites(connection: Connection, span: Span | None = None) -> pa.Table:
     return bulk.read(connection, select(sites).where(_within(sites.c.id, "sites", span)))
 
