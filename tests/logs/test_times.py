@@ -87,3 +87,50 @@ def test_a_date_column_and_a_time_of_day_are_joined(read):
 def test_times_survive_being_written_and_read(times, seconds, spelling):
     moments = [T + timedelta(seconds=each) for each in [20 * 86_400, *seconds]]
     assert times(*(moment.strftime(spelling) for moment in moments)) == moments
+
+
+@pytest.mark.parametrize(
+    ("written", "hour"),
+    [
+        ("20240305", 0),
+        ("20240305.0", 0),
+        ("45356", 0),
+        ("202403051200", 12),
+        ("20240305 12:00", 12),
+    ],
+)
+def test_a_number_that_spells_a_date_is_that_date_in_the_logs_zone(times, written, hour):
+    assert times(written, timezone="Europe/Rome") == [T + timedelta(hours=hour - 13)]
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        range(1, 4),
+        range(50_000, 20_000, -100),  # most would pass for a spreadsheet's days
+        [0, 12.5, 45_000, 90_000],
+        range(0, 2_600_000_000, 10_000_000),  # most would pass for seconds since 1970
+        [240305, 240306],
+        [240305120000],
+    ],
+    ids=["rows", "rows, falling", "seconds", "a month of milliseconds", "yymmdd", "yymmddhhmmss"],
+)
+def test_a_column_of_numbers_that_are_no_dates_is_refused(times, numbers, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 2_000)
+    with pytest.raises(InputError, match=r"line \d+: the time \d.* is no date.*--column time=-"):
+        times(*numbers)
+
+
+@pytest.mark.parametrize("good", ["2024-03-05 12:00", "1709640000", "45356.5", "202403051200"])
+def test_a_placeholder_or_a_typo_among_times_costs_only_its_row(read, good):
+    written = [good, 1, good, 1, good, 20241345, good]
+    log = read("user,url,time\n" + "".join(f"u,a.com,{each}\n" for each in written))
+    assert log["time"] == [T] * 4
+    assert [line for line, _ in log.tally.rejects] == [3, 5, 7]
+
+
+def test_a_time_column_can_be_left_out(read):
+    assert read("user,url,time\nu,a.com,1\n", column=("time=-",))["time"] == [None]
+    dated = read("user,url,date,time\nu,a.com,2024-03-05,1\n", column=("time=-",))
+    assert dated["time"] == [T - timedelta(hours=12)]
+    assert read("u,a.com,1\n", column=("user=1", "url=2", "time=-"))["time"] == [None]

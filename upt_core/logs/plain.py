@@ -43,6 +43,7 @@ _HEADERS = {
 _BETWEEN_URLS = r"\s*(?:->|→)\s*|[,;|]?\s+|[,;|]+$|[,;|]((?i:https?://|www\.))"
 _SEVERAL_URLS = r"^https?://[^?#]*[,;|\s]https?://"
 _COMPARED = 100
+_LEFT_OUT = "-"
 
 Reader = Callable[[Layout, list[str]], Iterator[Rows]]
 """Reads the table from its start, and adds to the notes."""
@@ -56,9 +57,8 @@ def read_plain(name: str, read: Reader, settings: LogSettings, tally: Tally) -> 
     layout = _layout(chosen, settings)
     clock = Clock(name, settings, lambda: ((_times(r), r.lines) for r in read(layout, [])))
     for rows in _one_url_a_row(name, read(layout, tally.notes)):
-        if absent := [
-            column for column in chosen if column not in rows.headers and len(rows.lines)
-        ]:
+        absent = [c for c in chosen if c not in rows.headers and chosen[c] != _LEFT_OUT]
+        if absent and len(rows.lines):
             raise InputError(f'{name}: no column is headed "{chosen[absent[0]]}". Check --column.')
         tally.read += len(rows.lines) + len(rows.bad) + rows.empty
         tally.rejects += rows.bad
@@ -91,6 +91,8 @@ def _layout(chosen: dict[str, str], settings: LogSettings) -> Layout:
         else [header for header in headers if header_key(header) not in taken]
         for column, headers in _HEADERS.items()
     }
+    columns |= {column: [] for column in chosen if chosen[column] == _LEFT_OUT}
+    chosen = {column: header for column, header in chosen.items() if header != _LEFT_OUT}
     headerless = []
     if chosen and all(at.isdecimal() and 0 < int(at) <= limits.COLUMNS for at in chosen.values()):
         positions = {int(at): column for column, at in chosen.items()}

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from upt_core.errors import InputError
 from upt_core.files.columns import Mask, as_mask, matches, null_where, substitute
+from upt_core.logs.counter_check import CounterCheck
 from upt_core.settings.logs import LogSettings
 
 TIME = pa.timestamp("us", "UTC")
@@ -22,6 +23,8 @@ SECOND = 1_000_000
 STAMP = r"\d\d/[A-Za-z]{3}/\d{4}:\d\d:\d\d:\d\d(?:\.\d+)?(?: [+-]\d{4})?"  # as servers log it
 _DAY = 86_400 * SECOND
 _LATEST = 7_258_118_400 * SECOND  # the year 2200
+_EARLIEST_NUMBER = 631_152_000 * SECOND  # 1990: no page is older, so a smaller number is no time
+_SHEET_1970, _SHEET_1990, _SHEET_2050 = 25_569, 32_874, 54_789  # as spreadsheets number the days
 _UNREAD = np.iinfo(np.int64).min
 
 Micros = NDArray[np.int64]
@@ -31,6 +34,7 @@ Column = Iterable[tuple[pa.Array, NDArray[np.int64]]]
 _NO_TIME = r"(?i)^(?:-+|n/?a|nan|nat|null|none|\\N|0)$"
 _NUMBER = r"^\d{1,19}(?:[.,]\d+)?$"
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)(Z|[+-]\d{4})?$"
+_SHORT_COMPACT = r"^((?:19|20)\d{6})(?:(\d\d)(\d\d))?(?:\.0+)?$"
 _PARTS = (
     r"(?i)^(?P<date>[^:]*?)(?:(?:T|[ ,:_]+|,? at )(?P<hour>\d\d?):(?P<minute>\d\d)"
     r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?"
@@ -39,6 +43,7 @@ _PARTS = (
 )
 _DAY_AND_MONTH = re.compile(r"(?:[A-Za-z]+,? )?(\d\d?)[/. -]+(\d\d?)[/. -]+(\d\d|\d{4})\.?")
 _YEAR_FIRST = re.compile(r"(\d{4})\D{1,2}(\d\d?)\D{1,2}(\d\d?)\D?")
+_RUN_TOGETHER = re.compile(r"(\d{4})(\d\d)(\d\d)")
 # CST, IST and BST each mean several things, so they are read only in the zone of --timezone.
 _ZONE_HOURS = {
     "Z": 0,
@@ -70,6 +75,7 @@ class Clock:
         self._told = settings.date_order is not None
         self._votes: Counter[str] = Counter()
         self._examples: dict[str, int] = {}
+        self._check = CounterCheck(name)
 
     def read(self, values: pa.Array, lines: NDArray[np.int64]) -> tuple[pa.Array, Mask]:
         """The times in UTC, and which values are there but are not times."""
@@ -85,12 +91,13 @@ class Clock:
             values = null_where(values, matches(values, _NO_TIME))
             micros = np.full(len(values), _UNREAD)
             values = substitute(values, _COMPACT, r"\1-\2-\3 \4:\5:\6\7")
-            values = substitute(values, r"^((?:19|20)\d\d)([01]\d)([0-3]\d)$", r"\1-\2-\3")
             number = matches(values, _NUMBER)
             for chosen, read in (number, self._numbers), (~number, self._spelt):
                 chosen = chosen & as_mask(values.is_valid())
                 if chosen.any():
                     micros[chosen] = read(values.filter(chosen), lines[chosen])
+        self._check.values += len(values) - values.null_count
+        self._check.refuse_counter()
         times, unread = as_times(micros)
         return times, unread & as_mask(values.is_valid())
 
@@ -102,18 +109,39 @@ class Clock:
             pc.assume_timezone(local, self._zone, ambiguous="earliest", nonexistent="latest")
         )
 
-    def _numbers(self, texts: pa.Array, _: NDArray[np.int64]) -> Micros:
-        """Since 1970 in seconds or any thousandth of them, by size; or a spreadsheet's days."""
+    def _numbers(self, texts: pa.Array, lines: NDArray[np.int64]) -> Micros:
+        """Since 1970 in seconds or any thousandth of them, by size. Smaller ones may be dates."""
         texts = pc.replace_substring(texts, ",", ".")
         numbers = texts.cast(pa.float64()).to_numpy()
-        days = (numbers >= 25_569) & (numbers < 80_000)
         scale = np.select([numbers < 1e11, numbers < 1e14, numbers < 1e17], [1e6, 1e3, 1], 1e-3)
         micros: Micros = np.rint(numbers * scale).astype(np.int64)
         if (nanos := numbers >= 1e17).any():  # more digits than a float holds
             digits = substitute(texts.filter(nanos), r"\d{3}(?:\.\d+)?$", "")
             micros[nanos] = digits.cast(pa.int64()).to_numpy()
-        seconds = np.rint((numbers[days] - 25_569) * 86_400).astype(np.int64)
+        small = micros < _EARLIEST_NUMBER
+        self._check.passing += int(np.count_nonzero(numbers[~small] < 1e9))
+        if small.any():
+            micros[small] = self._small_numbers(texts.filter(small), numbers[small], lines[small])
+        return micros
+
+    def _small_numbers(
+        self, texts: pa.Array, numbers: NDArray[np.float64], lines: NDArray[np.int64]
+    ) -> Micros:
+        """A spreadsheet's days, or dates such as 20240305 and 202403051200."""
+        micros = np.full(len(texts), _UNREAD)
+        days = (numbers >= _SHEET_1990) & (numbers < _SHEET_2050)
+        seconds = np.rint((numbers[days] - _SHEET_1970) * 86_400).astype(np.int64)
         micros[days] = self._from_local(seconds * SECOND)
+        compact = ~days
+        compact[~days] = matches(texts.filter(~days), _SHORT_COMPACT)
+        if compact.any():
+            dates = texts.filter(compact).dictionary_encode()
+            spelt = pc.replace_substring_regex(dates.dictionary, _SHORT_COMPACT, r"\1 \2:\3")
+            spelt = pc.ascii_rtrim(spelt, " :").take(dates.indices)
+            micros[compact] = self._spelt(spelt, lines[compact])
+        stray = ~(days | compact)
+        self._check.passing += int(np.count_nonzero(~stray))
+        self._check.add_strays(texts.filter(stray), lines[stray])
         return micros
 
     def _spelt(self, texts: pa.Array, lines: NDArray[np.int64]) -> Micros:
@@ -246,7 +274,7 @@ def _look_up(texts: pa.DictionaryArray, read: Callable[[str], int | None]) -> Mi
 def _day(text: str, day_first: bool) -> int | None:
     """The start of this date, in microseconds since 1970."""
     try:
-        if found := _YEAR_FIRST.fullmatch(text):
+        if found := _YEAR_FIRST.fullmatch(text) or _RUN_TOGETHER.fullmatch(text):
             day = date(*map(int, found.groups()))
         elif found := _DAY_AND_MONTH.fullmatch(text):
             first, second, year = map(int, found.groups())

@@ -29,7 +29,7 @@ class LogSettings(BaseModel):
     column: tuple[str, ...] = Field(
         (),
         description="Where a table keeps the user, url, title, time or date: user=Badge, or "
-        "user=1 if it has no header.",
+        "user=1 if it has no header. time=- leaves a column out.",
     )
     date_order: Literal["day-first", "month-first"] | None = Field(
         None, description="How to read 03/05/2024, if no date in the log settles it."
