@@ -103,3 +103,46 @@ def test_the_inbox_gives_each_file_once_and_again_when_it_changes(site):
     guide.write_text("# Remove rust\n1. Use vinegar.\n")
     assert taken() == [1, 0] and [gap.step for gap in site.gaps("step")] == ["salt"]
     assert unload(site.store, ["howto/guides/rust.md"])["guides"] == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_that_moved_and_grew_counts_once(site, encoding):
+    (old := site.folder / "old.txt").write_text(VINEGAR, encoding)
+    site.load(queries=[old])
+    (new := old.rename(site.folder / "new.txt")).write_text(f"{VINEGAR}\n{SALT}\n", encoding)
+    site.load(queries=[new])
+    assert site.volumes("remove rust") == {"vinegar": 1, "salt": 1}
+    assert [unload(site.store, [path])["queries"] for path in (old, new)] == [0, 2]
+
+
+def test_a_file_that_was_loaded_after_it_moved_may_then_change_in_any_way(site):
+    site.add_queries({VINEGAR: 5}, "old.csv")
+    site.load(queries=[(site.folder / "old.csv").rename(site.folder / "new.csv")])
+    site.add_queries({VINEGAR: 8}, "new.csv")
+    assert site.volumes("remove rust") == {"vinegar": 8}
+
+
+def test_other_files_add_up_though_they_begin_alike_or_the_first_is_gone(small_site):
+    with zipfile.ZipFile(first := small_site.folder / "january.zip", "w") as archive:
+        archive.writestr("q.csv", f"query,count\r\n{VINEGAR},5\r\n")
+    small_site.load(queries=[first])
+    small_site.add_queries({VINEGAR: 5, SALT: 1}, "february.csv")
+    first.unlink()
+    small_site.add_queries({VINEGAR: 7, SALT: 1}, "march.csv")
+    assert small_site.volumes("remove rust") == {"vinegar": 17, "salt": 2}
+
+
+def test_a_file_that_moved_within_the_inbox_and_grew_counts_once(small_site):
+    def volumes():
+        inbox = Folder(fsspec.filesystem("file"), str(small_site.folder))
+        settings = small_site.settings.model_copy(update={"settle_seconds": 0})
+        load_inbox(small_site.store, settings, inbox, "queries")
+        return small_site.volumes("remove rust")
+
+    (folder := small_site.folder / "howto/queries").mkdir(parents=True)
+    (folder / "a.txt").write_text(f"{VINEGAR}\n")
+    assert volumes() == {"vinegar": 1}
+    (folder / "a.txt").rename(folder / "b.txt").write_text(f"{VINEGAR}\n{SALT}\n")
+    assert volumes() == {"vinegar": 1, "salt": 1}
+    (folder / "c.txt").write_text(f"{VINEGAR}\n{SALT}\n{SALT}\n")
+    assert volumes() == {"vinegar": 2, "salt": 3}

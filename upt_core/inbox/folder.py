@@ -119,6 +119,9 @@ class Folder:
     def is_local(self) -> bool:
         return bool(getattr(self.files, "local_file", False))
 
+    def is_file(self, name: str) -> bool:
+        return bool(self.files.isfile(self.path(name)))
+
     def is_folder(self, name: str = "") -> bool:
         return bool(self.files.isdir(self.path(name)))
 

@@ -19,6 +19,7 @@ from upt_core.howto.screening import admitted
 from upt_core.howto.text import task_text
 from upt_core.logs import digest
 from upt_core.settings import Settings
+from upt_core.stages.howto import moves
 from upt_core.stages.howto.knowledge import shelve_pending
 from upt_core.store import Store
 from upt_core.store.howto import changing, guides, queries, sources
@@ -65,13 +66,18 @@ def load_inbox(
     def load_one(file: File) -> None:
         as_guides = [file] if kind == "guides" and may_hold_guides(file) else []
         as_queries = [file] if kind == "queries" and may_hold_queries(file) else []
-        logger.info("%s: %s", file.name, _load_files(store, settings, as_guides, as_queries))
+        totals = _load_files(store, settings, as_guides, as_queries, inbox.is_file)
+        logger.info("%s: %s", file.name, totals)
 
     return load_new(store, settings, inbox, f"howto/{kind}", load_one)
 
 
 def _load_files(
-    store: Store, settings: Settings, guide_files: Sequence[File], query_files: Sequence[File]
+    store: Store,
+    settings: Settings,
+    guide_files: Sequence[File],
+    query_files: Sequence[File],
+    in_inbox: moves.IsFile | None = None,
 ) -> dict[str, int]:
     """A bad file is reported once the good ones are in."""
     totals, failures = Counter(dict.fromkeys(_TOTALS, 0)), []
@@ -79,7 +85,7 @@ def _load_files(
     for at, file in enumerate([*guide_files, *query_files]):
         try:
             if at >= len(guide_files):
-                totals.update(_load_queries(store, settings, file))
+                totals.update(_load_queries(store, settings, file, in_inbox))
             elif is_article(file):
                 articles[file] = list(read_guides(file, settings.encoding))
             else:
@@ -128,12 +134,16 @@ def _name(file: File) -> str:
     return file.name  # as the inbox calls it
 
 
-def _load_queries(store: Store, settings: Settings, file: File) -> dict[str, int]:
-    content, totals = digest(file), Counter[str]()
+def _load_queries(
+    store: Store, settings: Settings, file: File, in_inbox: moves.IsFile | None
+) -> dict[str, int]:
+    content, name, totals = digest(file), _name(file), Counter[str]()
     with changing(store) as connection, progress.step(f"Loading {file.name}") as advance:
+        moves.follow_move(connection, file, name, in_inbox)
         if sources.has_loaded(connection, "queries", content):
+            moves.note_size(connection, file, content)  # version 0.1 noted none
             return {"unchanged_files": 1}
-        source = sources.source_id(connection, "queries", _name(file))
+        source = sources.source_id(connection, "queries", name)
         for batch in read_queries(file, settings.encoding):
             kept, left_out = admitted(batch)
             new = queries.add(connection, source, kept) if kept else 0
@@ -142,6 +152,7 @@ def _load_queries(store: Store, settings: Settings, file: File) -> dict[str, int
         if not totals:
             logger.warning("%s holds no queries.", file.name)
         sources.note_loaded(connection, source, content, only=False)
+        moves.note_size(connection, file, content)
     return totals
 
 

@@ -1,11 +1,22 @@
 """The files that guides and queries came from."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, exists, literal, select
 
 from upt_core.store import counters
+from upt_core.store.dialect import dialect_of
 from upt_core.store.tables.howto import digests, guides, sources
+
+
+class Content(NamedTuple):
+    """What a source once held."""
+
+    size: int
+    digest: str
+    name: str
+    source: int
 
 
 def source_id(connection: Connection, kind: str, name: str) -> int:
@@ -35,6 +46,35 @@ def note_loaded(connection: Connection, source: int, digest: str, *, only: bool)
     if only:
         connection.execute(digests.delete().where(digests.c.source_id == source))
     connection.execute(digests.insert().values(source_id=source, digest=digest))
+
+
+def note_size(connection: Connection, kind: str, digest: str, size: int) -> None:
+    """Of a content that was loaded. It tells how much of a longer file to compare with it."""
+    holders = select(literal(f"{digest}/{size}"), digests.c.source_id).join(sources)
+    holders = holders.where(digests.c.digest == digest, sources.c.kind == kind)
+    insert = dialect_of(connection).insert(digests).from_select(digests.c, holders)
+    connection.execute(insert.on_conflict_do_nothing())
+
+
+def contents(connection: Connection, kind: str) -> list[Content]:
+    """Those whose size was noted."""
+    query = select(digests.c.digest, sources.c.name, sources.c.id).join_from(digests, sources)
+    rows = connection.execute(query.where(sources.c.kind == kind, digests.c.digest.contains("/")))
+    parted = ((*text.split("/"), name, source) for text, name, source in rows)
+    return [Content(int(size), digest, name, source) for digest, size, name, source in parted]
+
+
+def move(connection: Connection, content: Content, name: str) -> None:
+    """Give the content's source this name, unless something was loaded under it.
+
+    The old name stays as an empty source, so that to unload it is no error.
+    """
+    kind = connection.execute(select(sources.c.kind).filter_by(id=content.source)).scalar_one()
+    other = source_id(connection, kind, name)
+    if not connection.scalar(select(exists().where(digests.c.source_id == other))):
+        connection.execute(sources.delete().filter_by(id=other))
+        connection.execute(sources.update().filter_by(id=content.source).values(name=name))
+        source_id(connection, kind, content.name)
 
 
 def names(connection: Connection) -> dict[int, str]:
