@@ -59,6 +59,22 @@ def test_situations_people_names_and_other_tasks_give_no_step(small_site):
     assert small_site.volumes("write a cover letter") == {"keywords": 1}
 
 
+def test_the_papers_method_shows_no_full_name_that_the_default_hides(small_site):
+    names = ["priya patel", "aisha rahman", "oluwaseun adeyemi", "mark hunter", "pierre dubois"]
+    others = ["credit unions", "wells fargo", "diabetes"]
+    small_site.add_queries([f"get a mortgage with {each}" for each in names + others])
+    assert not small_site.volumes("get a mortgage").keys() & names
+    assert small_site.volumes("get a mortgage", method="paper").keys() == set(others)
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_a_name_that_the_parser_takes_for_common_nouns_gives_no_step(small_site, method):
+    names = ["liam murphy", "chloe martin", "lucia fernandez", "marco bianchi", "lars nielsen"]
+    forms = ["get a mortgage with {}", "get a mortgage using {}", "{} to get a mortgage"]
+    small_site.add_queries([form.format(name) for form in forms for name in names])
+    assert small_site.ask("get a mortgage", method=method) == []
+
+
 def test_adult_and_personal_queries_are_not_even_stored(small_site):
     private = ["porn", "ann@example.com", "555-867-5309", "12 elm street", "my password is kiwi"]
     counts = small_site.add_queries([f"pass time with {x}" for x in [*private, "sudoku"]])

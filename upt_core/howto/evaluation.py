@@ -63,11 +63,11 @@ def answer_each_way(
     answers = {
         "default": answer(task, queries, known, count),
         "default, log only": logged_steps(task, queries, known),
-        "paper": slot_values(task, queries, known.patterns.mined_only()),
+        "paper": slot_values(task, queries, known.patterns.mined_only(), known.embed),
         "nearest guide": nearest,
     }
     if wrong:
-        answers["wrong steps"] = slot_values(task, queries, wrong)
+        answers["wrong steps"] = slot_values(task, queries, wrong, known.embed)
     return {method: steps[:count] for method, steps in answers.items()}
 
 

@@ -9,7 +9,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from upt_core.howto.lexicon import FUNCTION_WORDS
 from upt_core.howto.model import Embed, Query, Vectors
+from upt_core.howto.parsing import is_in_dictionary
 from upt_core.howto.screening import names_a_person
 from upt_core.howto.shelf import unit
 
@@ -69,11 +71,27 @@ def is_personal(query: Query, embed: Embed) -> bool:
         for first, second in pairwise(query.words)
         if first.tag == "NNP" and second.tag.startswith("NN")
     ]
-    if not pairs:
+    # The parser often takes a name in lower case for a common noun, but the dictionary lacks it.
+    strange = [
+        f"{first.text} {second.text}"
+        for first, second in pairwise(query.words)
+        if all(word.text.isalpha() and word.text not in FUNCTION_WORDS for word in (first, second))
+        and not (is_in_dictionary(first.lemma) and is_in_dictionary(second.lemma))
+    ]
+    return _any_name(pairs, _FULL_NAME, embed) or has_full_name(strange, embed)
+
+
+def has_full_name(phrases: Sequence[str], embed: Embed) -> bool:
+    """Whether one of several words is a name, by the mark at which `are_no_means` drops names."""
+    return _any_name([phrase for phrase in phrases if " " in phrase], _OF_A_KIND, embed)
+
+
+def _any_name(phrases: Sequence[str], least: float, embed: Embed) -> bool:
+    if not phrases:
         return False
-    vectors = embed(pairs)
+    vectors = embed(phrases)
     lead = _leaning(vectors, _NAMES, embed) - _leaning(vectors, _MEANS, embed)
-    return bool((lead >= _FULL_NAME).any())
+    return bool((lead >= least).any())
 
 
 def _leaning(vectors: Vectors, examples: Sequence[str], embed: Embed) -> Vectors:

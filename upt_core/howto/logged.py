@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from upt_core.howto.kinds import are_no_means, is_personal
+from upt_core.howto.kinds import are_no_means, has_full_name, is_personal
 from upt_core.howto.leads import Lead, find_leads, unsaid_kind
 from upt_core.howto.model import Embed, Query, Step, Task
 from upt_core.howto.patterns import rewrite_all
-from upt_core.howto.screening import names_a_person
 from upt_core.howto.tasks import with_synonyms
 from upt_core.howto.text import gist, terms
 from upt_core.howto.weights import Patterns
@@ -32,14 +31,18 @@ class Vetted(NamedTuple):
     """It fits only the task's verb and object, and not the rest."""
 
 
-def slot_values(task: Task, queries: Sequence[Query], patterns: Patterns) -> list[Step]:
+def slot_values(
+    task: Task, queries: Sequence[Query], patterns: Patterns, embed: Embed
+) -> list[Step]:
     """The paper's answer. It gives no order, so the best supported pattern comes first."""
     found: defaultdict[str, list[tuple[int, str, Query]]] = defaultdict(list)
     for rewritten in rewrite_all(task, queries if task.direct else ()):
         support = patterns.support.get(rewritten.pattern)
-        if support is not None and not names_a_person(rewritten.query):
-            for value in {rewritten.text(slot) for slot in rewritten.slots}:
-                found[value].append((support, rewritten.pattern, rewritten.query))
+        values = sorted({rewritten.text(slot) for slot in rewritten.slots})
+        if support is None or is_personal(rewritten.query, embed) or has_full_name(values, embed):
+            continue
+        for value in values:
+            found[value].append((support, rewritten.pattern, rewritten.query))
     steps = []
     for value, shown in found.items():
         support, pattern, _ = max(shown)

@@ -102,6 +102,10 @@ def is_verb(lemma: str) -> bool:
     return lemma in _english().known["verb"]
 
 
+def is_in_dictionary(lemma: str) -> bool:
+    return any(lemma in part for part in _english().known.values())
+
+
 def verb_of_gerund(word: str) -> str | None:
     """The verb of a word such as "running", and None for one such as "spring"."""
     if not word.endswith("ing") or is_verb(word) or len(word) < 5:

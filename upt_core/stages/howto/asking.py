@@ -25,7 +25,7 @@ def ask(store: Store, settings: Settings, question: str, count: int = 20) -> lis
     task = task_of(question)
     known = knowledge(store, settings, most=QUERIES_PER_QUESTION)
     if settings.method == "paper":
-        return slot_values(task, known.search([task])[0], known.patterns)[:count]
+        return slot_values(task, known.search([task])[0], known.patterns, known.embed)[:count]
     return answer(task, known.queries_about(task), known, count)
 
 
