@@ -5,6 +5,7 @@ import pytest
 
 import upt_core
 from benchmarks.quality.office_log import DEPARTMENTS, TASKS, UNSEEN_TASKS, office_log
+from tests.stores import write_log
 from tests.tagging.models import model_folder
 from upt_core import embedding
 from upt_core.tagging.catalog import open_catalog
@@ -77,3 +78,22 @@ def test_a_users_own_entry_tags_pages_even_paperwork(upt, tmp_path):
     (tmp_path / "upt.toml").write_text('vocabulary = ["ours.toml"]\n')
     upt("run", "log.csv")
     assert labels(upt) == {"flights", "camping", "forklifts"}
+
+
+def test_a_guessed_site_is_exported_with_the_subtask_of_most_of_its_pages_use(upt, tmp_path):
+    pages = [
+        ("cheapflightsfinder.net/a", "Cheap flights to Rome", 3),
+        ("cheapflightsfinder.net/b", "Easy lasagna recipe", 1),
+        ("cheapflightsfinder.net/c", "Easy lasagna recipe", 1),
+        ("en.wikipedia.org/wiki/Lasagna", "Easy lasagna recipe", 6),
+    ]
+    rows = [(f"u{n}", url, title) for url, title, users in pages for n in range(users)]
+    upt("run", write_log(tmp_path / "log.csv", rows))
+    sites, pages = (
+        json.loads(upt("export", t, "--format", "json").out) for t in ("sites", "pages")
+    )
+    assert None is not pages[0]["subtask_id"] != pages[1]["subtask_id"]
+    assert [(site["source"], site["subtask_id"]) for site in sites] == [
+        ("words", pages[0]["subtask_id"]),
+        ("catalog", None),  # a broad site has no subtask of its own
+    ]

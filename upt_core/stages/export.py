@@ -88,11 +88,32 @@ def _sites(request: _Request) -> Rows:
     names = ["site_id", "tags", "source", "role"]
     known = now.select(names).append_column("subtask_id", pa.nulls(now.num_rows, pa.int64()))
     if mined := request.subjects():
+        mined = _with_guesses_placed(request, mined)
         mined = mined.filter(mined["source"].is_valid()).select(known.column_names)
         known = pa.concat_tables([mined.cast(known.schema), known])
     rows = known.take(pc.index_in(pa.array(ids, pa.int32()), known["site_id"]))
     rows = rows.set_column(0, "site", hosts.take(ids))
     return rows.set_column(1, "tags", rows["tags"].fill_null([])).sort_by("site")
+
+
+def _with_guesses_placed(request: _Request, subjects: pa.Table) -> pa.Table:
+    """A guess from a host's name is not mined if each page there has tags of its own.
+
+    Such a site gets the subtask whose pages on it have the most users.
+    """
+    from upt_core.tagging.rules import WORDS
+
+    pages = subjects.filter(pc.field("page_id").is_valid() & pc.field("subtask_id").is_valid())
+    site = scanning.site_of_page(request.connection)[pages["page_id"].to_numpy()]
+    pages = pages.select(["subtask_id", "users", "position"]).append_column("site", pa.array(site))
+    votes = pages.group_by(["site", "subtask_id"]).aggregate(
+        [("users", "sum"), ("position", "min")]
+    )
+    votes = votes.sort_by([("users_sum", "descending"), ("position_min", "ascending")])
+    best = votes["subtask_id"].take(pc.index_in(subjects["site_id"], votes["site"]))
+    guessed = pc.and_(pc.equal(subjects["source"], WORDS), subjects["role"].is_null())
+    main = pc.coalesce(subjects["subtask_id"], pc.if_else(guessed, best, None))
+    return subjects.drop_columns("subtask_id").append_column("subtask_id", main)
 
 
 def _edges(request: _Request) -> Rows:
