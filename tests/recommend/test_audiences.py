@@ -58,6 +58,13 @@ def test_a_sensitive_task_has_an_audience_only_if_asked(mined):
     assert list(members(mined, "symptoms", include_sensitive=True).index) == ["=ill"]
 
 
+def test_a_task_whose_bland_step_is_a_sensitive_site_has_no_audience(tmp_path):
+    rows = [(f"p{n}", url("dodos", 9), f"Living with HIV, part {n}", None) for n in range(60)]
+    rows += [(f"p{n}", url("tides"), None, None) for n in range(60)]
+    with pytest.raises(upt_core.UptError, match="sensitive"):
+        members(Mined({"home": tmp_path}, log(rows)), "dodos")
+
+
 def test_one_wrong_clock_expires_nobody(tmp_path):
     late = [("late", url("maps"), None, datetime.now(UTC) + timedelta(days=300))]
     assert "ann" in members(Mined({"home": tmp_path}, log(*PEOPLE, late))).index

@@ -99,6 +99,21 @@ def test_a_site_with_bland_tags_is_not_offered_if_its_pages_are_sensitive(place)
         assert {site for site in sites if "9" in site} == hosts
 
 
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_a_bland_subtask_is_withheld_with_the_site_behind_it(tmp_path, method):
+    rows = [(f"p{n}", url("dodos", 9), f"Living with HIV, part {n}", None) for n in range(30)]
+    rows += [(f"p{n}", url("tides"), None, None) for n in range(30)]
+    rows += [(f"p{n}", url("poems", 9), "Living with HIV", None) for n in range(6)]
+    mined = Mined({"home": tmp_path}, log(rows), method=method)
+    for asked in (False, True):
+        with mined.recommender(include_sensitive=asked) as recommender:
+            answer = recommender.for_pages([url("tides")], top_k=1_000)
+            [page] = recommender.for_pages([url("dodos", 9)]).pages
+        assert ("dodos" in answer.rows.to_csv() + str(answer.tasks)) == asked
+        assert page.outcome == ("used" if asked else "sensitive")
+        assert "poems" in offered(answer.rows)  # few of its users are on the withheld site
+
+
 def test_excluded_hosts_are_neither_used_nor_offered(mined):
     with mined.recommender(exclude_hosts=["carhire1.com", "wine1.com"]) as recommender:
         answer = recommender.for_pages([*TRIP, url("wine")])

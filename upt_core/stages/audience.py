@@ -11,15 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from upt_core.errors import InputError
-from upt_core.model import NO_TIME, Log
+from upt_core.model import NO_TIME, Ints, Log
 from upt_core.recommend.audience import Members, Period, last_time, members
 from upt_core.recommend.histories import among, masked
+from upt_core.recommend.model import Model
 from upt_core.settings import Settings
 from upt_core.settings.recommend import AudienceSettings, RecommendSettings
 from upt_core.settings.selection import DAY
 from upt_core.stages.placing import Placed, Placer
-from upt_core.stages.recommend import settings_for
-from upt_core.store import Connection, Store, labels, runs, scanning
+from upt_core.stages.recommend import of_withheld_sites, settings_for
+from upt_core.store import Connection, Store, labels, recommend, runs, scanning
 from upt_core.store.runs import Run
 from upt_core.subtasks.incidence import offsets
 
@@ -84,7 +85,7 @@ class Population:
         steps = every.take(pc.index_in(pa.array(task["subtask_ids"]), every["subtask_id"]))
         if task["hidden"]:
             raise InputError(f"Task {task_id} is hidden, or one of its steps is.")
-        if any(steps["sensitive"].to_pylist()) and not settings.include_sensitive:
+        if not settings.include_sensitive and self._is_sensitive(steps):
             raise InputError(
                 f"Task {task_id} ({task['label']}) is about a sensitive matter. "
                 "If you may target people by it, ask with --include-sensitive."
@@ -135,6 +136,15 @@ class Population:
         timed = self._last_time != NO_TIME
         as_of = pa.scalar(period.end, pa.timestamp("us", "UTC")).as_py() if timed else None
         return Audience(label, as_of, rows.take(order))
+
+    def _is_sensitive(self, steps: pa.Table) -> bool:
+        by_sites = np.isin(steps["subtask_id"], self._of_withheld_sites)
+        return any(steps["sensitive"].to_pylist()) or bool(by_sites.any())
+
+    @cached_property
+    def _of_withheld_sites(self) -> Ints:
+        model = Model.from_bytes(recommend.read(self.connection, self.run.id))
+        return model.subtask_ids[of_withheld_sites(self.connection, self.run, model)]
 
     @cached_property
     def _last_time(self) -> int:

@@ -21,14 +21,16 @@ from upt_core.logs.numbering import distinct_in_order, number
 from upt_core.model import NO_TIME, Events, Ints
 from upt_core.recommend.advice import ROW_SCHEMA, Adviser, LikelyTask, Names
 from upt_core.recommend.blas import one_thread
-from upt_core.recommend.histories import PageItems, histories, users_of
+from upt_core.recommend.histories import PageItems, among, histories, users_of
 from upt_core.recommend.model import Model
 from upt_core.recommend.scoring import Scorer
+from upt_core.recommend.uses import SENSITIVE_SHARE
 from upt_core.settings import MIN_USERS, Settings
 from upt_core.settings.selection import ExclusionSettings
 from upt_core.stages.placing import Placed, Placer
-from upt_core.store import Store, counters, labels, nightly, recommend, runs, user_keys
+from upt_core.store import Connection, Store, counters, labels, nightly, recommend, runs, user_keys
 from upt_core.store.runs import Run
+from upt_core.subtasks.incidence import at_most_one
 from upt_core.tagging.rules import reads_pages
 
 USER_ROW_SCHEMA = ROW_SCHEMA.insert(0, pa.field("user", pa.string()))
@@ -67,6 +69,20 @@ def settings_for(run: Run, settings: Settings) -> Settings:
     return settings.model_copy(update=rules | same | {"since": None, "until": None})
 
 
+def of_withheld_sites(connection: Connection, run: Run, model: Model) -> Mask:
+    """The model's subtasks that are sensitive by their sites, however bland their own tags.
+
+    A site may be withheld for what its pages say, which is read only after subtasks are found.
+    """
+    withheld = np.flatnonzero(model.site_sensitive)
+    hosts = recommend.hosts(connection, pa.array(model.site_ids[withheld])).fill_null("")
+    own = recommend.mined_sites(connection, run.set_id, hosts)["subtask_ids"].combine_chunks()
+    main = at_most_one(model.site_subtask[withheld], len(model.subtask_ids))
+    behind = among(own.fill_null([]), model.subtask_ids).maximum(main)
+    delicate = model.site_users[withheld] @ behind
+    return np.asarray((delicate > 0) & (delicate >= SENSITIVE_SHARE * model.together.diagonal()))
+
+
 def check_top_k(k: int) -> None:
     if not 1 <= k <= MOST_ITEMS:
         raise InputError(f"top_k must be from 1 to {MOST_ITEMS:,}, not {k}.")
@@ -84,11 +100,13 @@ class RunRecommender:
             given = labels.read(connection)["subtask"]
             mined = recommend.subtask_rows(connection, run.set_id, pa.array(model.subtask_ids))
             hosts = recommend.hosts(connection, pa.array(model.site_ids))
+            self._sensitive = as_mask(mined["sensitive"]) | of_withheld_sites(
+                connection, run, model
+            )
             self._tasks = labels.read_tasks(connection, run)[: len(model.task_steps)]
         own = [given.get(id_, Label()) for id_ in model.subtask_ids.tolist()]
         self._labels = [a.label or b for a, b in zip(own, mined["label"].to_pylist(), strict=True)]
         self._shown = np.array([not label.hidden for label in own], bool)
-        self._sensitive = as_mask(mined["sensitive"])
         self._hosts = hosts.fill_null("")
         self._sites_shown = as_mask(pc.and_not(hosts.is_valid(), self._rules.hosts(hosts)))
         by_host = as_mask(self.placer.judge.sensitive_sites(self._hosts))
