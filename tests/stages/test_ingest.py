@@ -1,4 +1,5 @@
 import gzip
+import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -10,8 +11,11 @@ from tests.stores import exported, load, write_log
 from upt_core.errors import InputError
 from upt_core.logs import numbering
 from upt_core.settings import Settings
+from upt_core.settings.logs import LogSettings
+from upt_core.settings.selection import ExclusionSettings
 from upt_core.stages import erasure, status
-from upt_core.store import scanning
+from upt_core.store import scanning, user_keys
+from upt_core.store.tables.events import dumps
 
 T = "2024-03-05T12:00:00Z"
 A, B, C = "https://a.example/x", "https://b.example/y", "https://c.example/z"
@@ -63,6 +67,41 @@ def test_other_settings_for_a_stored_dump_are_not_ignored_in_silence(store, tmp_
     load(store, log)
     load(store, log, timezone="Europe/Rome")
     assert "upt dumps remove 1" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "told"),
+    [
+        ((), ("b.example",), "not erased"),
+        (("a.example",), ("b.example", "a.example"), "not erased"),
+        (("a.example", "b.example"), ("b.example", "a.example"), None),
+        (("c.example",), (), None),
+        (("a.example",), ("b.example",), "upt dumps remove 1"),
+    ],
+    ids=["first rule", "further rule", "same rules", "idle rule lifted", "rule lifted"],
+)
+def test_a_stored_dump_needs_reading_again_only_if_an_exclusion_of_its_rows_was_lifted(
+    store, tmp_path, caplog, before, after, told
+):
+    log = write_log(tmp_path / "a.csv", [("u", A), ("v", B)])
+    load(store, log, exclude_hosts=before)
+    with caplog.at_level("INFO", "upt_core"):
+        load(store, log, exclude_hosts=after)
+    assert {each for each in ("not erased", "upt dumps remove 1") if each in caplog.text} == (
+        {told} - {None}
+    )
+
+
+def test_a_dump_that_version_0_1_stored_under_the_same_rules_draws_no_warning(
+    store, tmp_path, caplog
+):
+    rules = {"exclude_hosts": ("a.example",)}
+    load(store, log := write_log(tmp_path / "a.csv", [("u", A), ("v", B)]), **rules)
+    with store.write() as connection:
+        whole = json.dumps(Settings(**rules).part(LogSettings, ExclusionSettings))
+        connection.execute(dumps.update().values(reading=user_keys.hasher(connection)(whole)))
+    load(store, log, **rules)
+    assert "a.csv" not in caplog.text
 
 
 def test_one_bad_file_leaves_the_store_as_it_was(store, tmp_path):

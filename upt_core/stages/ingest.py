@@ -1,6 +1,5 @@
 """Dumps into the store."""
 
-import json
 import logging
 import pickle
 import tempfile
@@ -17,11 +16,11 @@ from upt_core import logs, progress
 from upt_core.files import File
 from upt_core.logs.admission import admitted
 from upt_core.logs.numbering import microseconds, number, parts
+from upt_core.logs.rereading import reading_of, tell_if_read_otherwise
 from upt_core.logs.schema import Tally
 from upt_core.model import NO_TIME
 from upt_core.settings import Settings
-from upt_core.settings.logs import LogSettings
-from upt_core.settings.selection import DAY, ExclusionSettings
+from upt_core.settings.selection import DAY
 from upt_core.store import Store, counters, growth, ledger, loading, user_keys
 from upt_core.store.ledger import Dump
 
@@ -90,7 +89,7 @@ def ingesting(
             with store.lock("events"), store.write() as connection:
                 still_held = all(ledger.find(connection, settings.feed, each) for each in held)
                 if still_held and forgotten == user_keys.forgotten(connection):
-                    reading = hashed(json.dumps(settings.part(LogSettings, ExclusionSettings)))
+                    reading = reading_of(settings, hashed)
                     yield [_merge(store, settings, s, read, spool, reading) for s in sources]
                     return
         # A user was forgotten, or a dump removed, while we read.
@@ -145,13 +144,7 @@ def _merge(
 ) -> Ingested:
     with store.write() as connection:
         if dump := ledger.find(connection, settings.feed, source.digest):
-            if dump.reading != reading:
-                logger.warning(
-                    "%s was ingested before with other settings, and stays as it was read then. "
-                    "To read it again, first run `upt dumps remove %d`.",
-                    source.name,
-                    dump.id,
-                )
+            tell_if_read_otherwise(source.name, dump, settings, user_keys.hasher(connection))
             return Ingested(source.name, dump, new=False)
         read = reads[source.digest]
         dump_id = counters.take(connection, "dumps")[0]
