@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import subprocess
 import sys
 
@@ -101,3 +102,10 @@ def test_a_refusal_names_its_cause(itemsets, content, flags, message):
 
 def test_a_missing_file_is_named(upt):
     assert "nowhere.dat" in upt("itemsets", "nowhere.dat", "--min-count", 1, code=1).err
+
+
+def test_the_help_speaks_of_transactions_and_itemsets(upt):
+    text = upt("itemsets", "--help").out
+    assert "share of transactions" in text
+    assert not re.search(r"basket|task|\blog", text)
+    assert "share of baskets" in upt("run", "--help").out

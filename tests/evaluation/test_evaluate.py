@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -71,6 +72,14 @@ def test_the_mafia_baseline_ignores_a_runs_least_occupancy(upt, planted):
         tops.append({m: [row for row in rows if row["miner"] == m] for m in ("mafia", "domafia")})
     assert tops[0]["mafia"] == tops[1]["mafia"] != []
     assert tops[0]["domafia"] != tops[1]["domafia"]
+
+
+def test_the_text_gives_shares_as_percentages(upt, planted):
+    upt("run", planted / "log.csv", "--tags", planted / "tags.csv", "--sources", "files")
+    text = upt("evaluate").out
+    assert re.search(r"first +\d+ +\d+\.\d% +\d+\.\d%\n", text)
+    assert re.search(r" 0\.35 +\d+ ", text)
+    assert not re.search(r"\.\d000\b", text)
 
 
 def test_a_store_without_tasks_can_be_evaluated(upt, tmp_path):

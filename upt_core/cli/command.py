@@ -40,15 +40,16 @@ def group(description: str, default: Command | None = None) -> typer.Typer:
     return app
 
 
-def with_settings(*flags: type[BaseModel] | str) -> Callable[[Command], Command]:
+def with_settings(*flags: type[BaseModel] | str, **reworded: str) -> Callable[[Command], Command]:
     """Give a command a flag for each named setting, or each setting of an area.
 
     The command's first parameter receives the loaded `Settings`. Secrets get no flag, since a
-    command line is visible to other users of the machine.
+    command line is visible to other users of the machine. A keyword names a setting too, and
+    gives the help for a command that has other words for it.
     """
     names = dict.fromkeys(
         name
-        for flag in flags
+        for flag in (*flags, *reworded)
         for name in ([flag] if isinstance(flag, str) else flag.model_fields)
         if "Secret" not in str(Settings.model_fields[name].annotation)
     )
@@ -60,7 +61,7 @@ def with_settings(*flags: type[BaseModel] | str) -> Callable[[Command], Command]
             command(load_settings(**given), **arguments)
 
         own = list(inspect.signature(command).parameters.values())[1:]
-        _declare(load_and_call, [*own, *map(_flag, names)])
+        _declare(load_and_call, [*own, *(_flag(name, reworded.get(name)) for name in names)])
         return load_and_call
 
     return decorate
@@ -71,7 +72,7 @@ def _declare(function: Command, parameters: list[inspect.Parameter]) -> None:
     function.__annotations__ = {each.name: each.annotation for each in parameters}
 
 
-def _flag(name: str) -> inspect.Parameter:
+def _flag(name: str, description: str | None) -> inspect.Parameter:
     """A flag that takes text: the settings check it, with the same message as anywhere else."""
     field = Settings.model_fields[name]
     flag = public_name(name).replace("_", "-")
@@ -80,11 +81,9 @@ def _flag(name: str) -> inspect.Parameter:
     default = field.default
     if isinstance(default, tuple):
         default = ",".join(map(str, default)) or None
-    text = (
-        field.description
-        if default is None or default is False
-        else f"{field.description} [default: {default}]"
-    )
+    text = description or field.description
+    if default is not None and default is not False:
+        text = f"{text} [default: {default}]"
     annotation: Any = list[str] | None if get_origin(field.annotation) is tuple else str | None
     if bool in kinds:
         annotation, flag = bool | None, f"{flag}/--no-{flag}"

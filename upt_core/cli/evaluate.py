@@ -41,7 +41,14 @@ def evaluate(
         print(json.dumps([asdict(section) for section in sections], indent=1))
     else:
         for section in sections:
-            table = aligned(section.rows) or "Nothing to show.\n"
+            table = aligned(section.rows, _as_in_the_report) or "Nothing to show.\n"
             print(f"{section.title}\n{textwrap.fill(section.meaning, 100)}\n")
             print(textwrap.indent(table, "  "))
     say(f"Report: {report}")
+
+
+def _as_in_the_report(name: str, value: float) -> str:
+    from upt_core.display.wording import number, percent
+    from upt_core.evaluation.section import SHARES
+
+    return percent(value, digits=1) if name in SHARES else number(value)

@@ -16,14 +16,14 @@ def register(app: typer.Typer) -> None:
 
 @with_settings(
     "algorithm",
-    "min_support",
-    "min_count",
-    "min_occupancy",
     "occupancy",
     "lambda_",
-    "top_k",
     "max_work",
-    "encoding",
+    min_support="Least share of transactions.",
+    min_count="Least number of transactions.",
+    min_occupancy="Least occupancy of an itemset.",
+    top_k="Keep only this many itemsets.",
+    encoding="The file's encoding, if not UTF-8, UTF-16 or Windows-1252: cp1251.",
 )
 def itemsets(
     settings: Settings,

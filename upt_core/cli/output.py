@@ -1,7 +1,7 @@
 """A command's data, on stdout or in a file."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast, get_args
 
@@ -27,6 +27,8 @@ OutputOption = Annotated[
 RunOption = Annotated[
     int | None, typer.Option("--run", metavar="ID", help="A run other than the published one.")
 ]
+Fraction = Callable[[str, float], str]
+"""Writes a number that need not be whole, given its column's name."""
 # Endings that promise something other than CSV.
 _NOT_WRITTEN = {"xlsx", "xls", "ods", "tsv", "jsonl", "ndjson", "gz", "bz2", "xz", "zst", "zip"}
 
@@ -76,19 +78,23 @@ def emit(
         sys.stdout.buffer.flush()
 
 
-def aligned(rows: Iterable[Mapping[str, Any]]) -> str:
+def _in_full(name: str, value: float) -> str:
+    return f"{value:.1f}" if name == "lift" else f"{value:.4f}"
+
+
+def aligned(rows: Iterable[Mapping[str, Any]], fraction: Fraction = _in_full) -> str:
     """Rows as columns for people to read, with numbers to the right."""
     rows = list(rows)
     columns = []
     for name in rows[0] if rows else ():
-        cells = [name, *(_cell(name, row[name]) for row in rows)]
+        cells = [name, *(_cell(name, row[name], fraction) for row in rows)]
         numeric = any(type(row[name]) in (int, float) for row in rows)
         width = min(max(map(len, cells)), 72)
         columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in cells])
     return "".join("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))
 
 
-def _cell(name: str, value: Any) -> str:
+def _cell(name: str, value: Any, fraction: Fraction) -> str:
     match value:
         case None:
             return ""
@@ -97,9 +103,9 @@ def _cell(name: str, value: Any) -> str:
         case int():
             return str(value) if name.endswith(("id", "ids", "line")) else f"{value:,}"
         case float():
-            return f"{value:.1f}" if name == "lift" else f"{value:.4f}"
+            return fraction(name, value)
         case list():
-            return ", ".join(_cell(name, item) for item in value)
+            return ", ".join(_cell(name, item, fraction) for item in value)
         case _ if hasattr(value, "strftime"):
             return str(value.strftime("%Y-%m-%d %H:%M"))
     return harmless(" ".join(str(value).split()))

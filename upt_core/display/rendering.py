@@ -7,6 +7,7 @@ from importlib.resources import files
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from upt_core.display import plots, wording
+from upt_core.evaluation.section import SHARES
 from upt_core.settings import MIN_USERS
 
 
@@ -25,6 +26,7 @@ def environment(*packages: str) -> Environment:
     jinja.globals |= {
         "plots": plots,
         "MIN_USERS": MIN_USERS,
+        "SHARES": SHARES,
         "style_checksum": zlib.crc32(stylesheet().encode()),
     }
     return jinja

@@ -5,6 +5,8 @@ from typing import Any
 
 TOP = 30
 """The checks look at this many tasks, about as many as an analyst reads."""
+SHARES = ("lift_above_1", "significant", "precision", "recall", "uses_grouped", "uses_in_largest")
+"""The columns that people are shown as percentages."""
 
 
 @dataclass(frozen=True)
