@@ -113,3 +113,59 @@ def test_every_form_of_queries_keeps_its_counts(tmp_path, text, expected):
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, read, name, text, cause):
     with pytest.raises(InputError, match=cause):
         list(read(saved(tmp_path, name, text)))
+
+
+@pytest.mark.parametrize(
+    ("form", "word"),
+    [
+        ("{}\n", "query"),
+        ("{}\n\n", "query"),
+        ("{}\n", "search, replace"),
+        ("7\t{}\n", "query"),
+        ("{}\t1\n", "keyword"),
+    ],
+)
+def test_a_query_that_looks_like_a_header_is_a_query_and_costs_no_other(tmp_path, form, word):
+    queries = ["fix a tap", "melt ice", word, "tie a knot"]
+    file = saved(tmp_path, "q.txt", "".join(map(form.format, queries)))
+    assert counts(file) == dict.fromkeys(queries, 1)
+
+
+def test_a_list_with_counts_may_begin_with_a_query_that_looks_like_a_header(tmp_path):
+    file = saved(tmp_path, "q.txt", "search\t90\nfix a tap\t12\n")
+    assert counts(file) == {"search": 90, "fix a tap": 12}
+
+
+def test_a_title_that_is_set_apart_from_a_lone_header_is_left_out_aloud(tmp_path, caplog):
+    assert counts(saved(tmp_path, "q.csv", "Site search\n\nQuery\nfix a tap\n")) == {"fix a tap": 1}
+    assert "q.csv, line 3" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "above", ['Report\n""', "# Exported: May\n# Site: ours", "sep=,", "```csv"]
+)
+def test_what_exporters_put_above_a_lone_header_is_no_query(tmp_path, above):
+    assert counts(saved(tmp_path, "q.csv", f"{above}\nquery\nfix a tap\n")) == {"fix a tap": 1}
+
+
+def test_a_count_may_have_an_exponent_as_spreadsheets_write_it(tmp_path):
+    file = saved(tmp_path, "q.csv", "query,count\na,1.2E+03\nb,3E+00\nc,1.200\n")
+    assert counts(file) == {"a": 1200, "b": 3, "c": 1200}
+
+
+@pytest.mark.parametrize("name", ["guides.jsonl", "rows.json"])
+@pytest.mark.parametrize("form", ["```json\n{}\n```", "// exported in May\n{}\n"])
+def test_guides_in_json_may_have_a_fence_or_a_comment_around_them(tmp_path, name, form):
+    file = saved(tmp_path, name, form.format(GUIDES[name]))
+    assert list(read_guides(file)) == [Guide(TITLE, STEPS)]
+
+
+def test_a_record_of_an_array_that_gives_no_guide_is_pointed_out(tmp_path, caplog):
+    text = json.dumps([{"title": TITLE, "steps": STEPS}, {"title": None, "steps": STEPS}])
+    assert list(read_guides(saved(tmp_path, "g.json", text))) == [Guide(TITLE, STEPS)]
+    assert "record 2" in caplog.text
+
+
+def test_no_break_spaces_in_markdown_are_spaces(tmp_path):
+    file = saved(tmp_path, "g.md", GUIDES["list.md"].replace(" ", "\xa0"))
+    assert list(read_guides(file)) == [Guide(TITLE, STEPS)]

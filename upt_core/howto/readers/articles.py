@@ -34,6 +34,7 @@ _SIGNPOST = re.compile(
 def from_markdown(text: str, name: str) -> list[Guide]:
     from markdown_it import MarkdownIt
 
+    text = text.replace("\xa0", " ")  # after "#" or "1.", Markdown takes only a plain space
     fields = {}
     if front := _FRONT_MATTER.match(text):
         fields = {key.lower(): value.strip("\"' \n-") for key, value in _FIELD.findall(front[2])}

@@ -2,6 +2,7 @@
 
 import html
 import json
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -13,12 +14,15 @@ from typing import Any
 from upt_core.errors import InputError
 from upt_core.files import File, limits
 from upt_core.files.characters import tidy
+from upt_core.files.records import FILLER
 from upt_core.files.tables import Layout, table_format
 from upt_core.files.text import read_lines, read_text
 from upt_core.howto.model import Guide
 from upt_core.howto.readers import articles, records
 from upt_core.howto.readers.rows import read_rows
 from upt_core.howto.text import MAX_TASK_LENGTH, task_text
+
+logger = logging.getLogger(__name__)
 
 MAX_STEPS = 1000
 MAX_ARTICLE_BYTES = 16 * limits.MIB
@@ -113,14 +117,14 @@ def _table(file: File, encoding: str | None) -> Iterator[Guide]:
 def _json_lines(file: File, encoding: str | None) -> Iterator[Guide]:
     for block in read_lines(file, encoding):
         for line, text in enumerate(block.texts.to_pylist(), block.first):
-            if text.strip():
+            if not FILLER.fullmatch(f"{text}\n"):
                 yield from _from_json(file, text, line)
 
 
 def _from_json(file: File, text: str, line: int) -> list[Guide]:
     try:
-        value: Any = json.loads(text, strict=False)
-        guides = list(records.guides_in(value))
+        value = _decoded(text)
+        found = [[*records.guides_in(v)] for v in (value if isinstance(value, list) else [value])]
     except json.JSONDecodeError as error:
         line += text.rstrip().count("\n", 0, error.pos)
         raise InputError(
@@ -128,12 +132,29 @@ def _from_json(file: File, text: str, line: int) -> list[Guide]:
         ) from None
     except RecursionError:
         raise limits.past_limit(file.name, line, "the JSON is nested too deeply") from None
+    guides = [guide for some in found for guide in some]
     if not guides and value:
         raise InputError(
             f'{file.name}, line {line}: found no guide. One needs a "title" and its "steps", or '
             "must be a schema.org HowTo."
         )
+    if [] in found and value:
+        logger.warning(
+            "%s: records with no title or no steps were left out: %d. The first is record %d.",
+            file.name,
+            found.count([]),
+            found.index([]) + 1,
+        )
     return guides
+
+
+def _decoded(text: str) -> Any:
+    """One JSON value, which may have comments or a code fence around it."""
+    start = filler.end() if (filler := FILLER.match(text)) else 0
+    value, end = json.JSONDecoder(strict=False).raw_decode(text, start)
+    if not FILLER.fullmatch(f"{text[end:]}\n"):
+        raise json.JSONDecodeError("Extra data", text, len(text) - len(text[end:].lstrip()))
+    return value
 
 
 def _whole(file: File, encoding: str | None, limit: int) -> str:

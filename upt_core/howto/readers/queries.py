@@ -1,5 +1,6 @@
 """Queries: one to a line, `id<TAB>query`, or a table with a query column."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
@@ -9,11 +10,14 @@ import pyarrow.compute as pc
 
 from upt_core.errors import InputError
 from upt_core.files import File
+from upt_core.files.columns import change_where, matches
 from upt_core.files.layout import HEADER_SEARCH_ROWS, header_key
 from upt_core.files.tables import Layout, read_table, table_format
 from upt_core.files.text import read_lines, read_start
 from upt_core.howto.readers.guides import is_article
 from upt_core.howto.readers.rows import refuse_bad
+
+logger = logging.getLogger(__name__)
 
 QUERY_HEADERS = (
     *("query", "queries", "top queries", "search query", "search term", "search terms", "search"),
@@ -31,6 +35,10 @@ _LAYOUT = Layout(
     open_ended=QUERY_HEADERS,
     advice='Head the column "query", or give one query to a line.',
 )
+_MARKS = ",;|\t"
+_TITLE_LINES = 3
+_NO_TITLE = re.compile(r'"*$|"?(?:# |```|sep=.)')
+_EXPONENT = r"^\d(?:\.\d+)?[eE]\+?0?\d$"
 _NUMBERED = re.compile(r"[\w.-]*\d[\w.-]*\t[^\t]*[^\W\d]")
 _COUNTED = re.compile(r"[^\t]+\t\d[\d,. ]*$")
 _WHOLE = r"^(?:\d{1,12}(?:[.,]0{1,2})?|\d{1,3}(?:[,. '’\x{a0}\x{202f}]\d{3}){1,3}(?:[.,]00?)?)$"
@@ -47,13 +55,13 @@ def read_queries(file: File, encoding: str | None = None) -> Iterator[pa.Table]:
     """Batches of `text` and `count`. A query may come more than once."""
     lines = []
     if table_format(file, encoding) == "csv":
-        lines = [line.strip() for line in read_start(file, encoding).split("\n") if line.strip()]
-    if not lines or _is_table(lines[:HEADER_SEARCH_ROWS]):
+        lines = [line.strip() for line in read_start(file, encoding).split("\n")]
+    sample = list(filter(None, lines))[:HEADER_SEARCH_ROWS]
+    if not sample or _is_table(sample) or _is_titled_column(file, lines[:HEADER_SEARCH_ROWS]):
         for rows in read_table(file, _LAYOUT, encoding=encoding):
             refuse_bad(file, rows)
             yield _batch(file, rows.columns["query"], rows.columns["count"], rows.lines.tolist())
         return
-    sample = lines[:HEADER_SEARCH_ROWS]
     numbered = 2 * sum(map(bool, map(_NUMBERED.match, sample))) > len(sample)
     counted = not numbered and 2 * sum(map(bool, map(_COUNTED.match, sample))) > len(sample)
     for block in read_lines(file, encoding):
@@ -71,19 +79,41 @@ def read_queries(file: File, encoding: str | None = None) -> Iterator[pa.Table]:
 
 
 def _is_table(lines: list[str]) -> bool:
-    """A line that says "search" is a header only at the top, or among other headers."""
-    headers = set(map(header_key, QUERY_HEADERS))
+    """A line that says "search" is a header only at the top, or if it heads several columns."""
+    queries, counts = ({*map(header_key, headers)} for headers in _LAYOUT.columns.values())
     for at, line in enumerate(lines):
-        cells = re.split(r"[,;|\t]", line)
-        named = not headers.isdisjoint(map(header_key, cells))
-        if named and (at == 0 or len(cells) > 1 or header_key(line) == "query"):
+        cells = {*map(header_key, re.split(f"[{_MARKS}]", line))}
+        if not cells & queries:
+            continue
+        below = lines[at + 1 :]
+        parted = max(sum(mark in row for row in below) * (mark in line) for mark in _MARKS)
+        if cells & counts and (parted or not below):
+            return True
+        is_row = _NUMBERED.match(line) or _COUNTED.match(line)
+        if not is_row and (at == 0 or 2 * parted > len(below)):
             return True
     # Columns under headers that we do not know must not be read as one long query.
     return len(lines) > 2 and any(all(mark in line for line in lines) for mark in ",;|")
 
 
+def _is_titled_column(file: File, lines: list[str]) -> bool:
+    """A lone "query" is a header below comments, or a short title with the only gap after it."""
+    keys = [header_key(line) for line in lines]
+    if "query" not in keys:
+        return False
+    at = keys.index("query")
+    if not (title := [line for line in lines[:at] if not _NO_TITLE.match(line)]):
+        return True
+    spaced = "\n\n" in "\n".join(lines[at:]).strip()
+    if lines[at - 1].strip('"') or len(title) > _TITLE_LINES or spaced:
+        return False
+    logger.warning("%s, line %d: took this for the header, below a title.", file.name, at + 1)
+    return True
+
+
 def _batch(file: File, texts: pa.Array, cells: pa.Array, lines: Sequence[int]) -> pa.Table:
     """Counts are whole, so the mark in 1,234 or 1.234 can only part thousands."""
+    cells = change_where(cells, matches(cells, _EXPONENT), _in_full)
     wrong = pc.index(pc.match_substring_regex(cells, _WHOLE), False).as_py()
     if wrong >= 0:
         raise InputError(
@@ -92,3 +122,7 @@ def _batch(file: File, texts: pa.Array, cells: pa.Array, lines: Sequence[int]) -
         )
     digits = pc.replace_substring_regex(cells, r"[.,]0{1,2}$|\D", "")
     return pa.table({"text": texts, "count": digits.cast(pa.int64()).fill_null(1)}).drop_null()
+
+
+def _in_full(numbers: pa.Array) -> pa.Array:
+    return pc.round(numbers.cast(pa.float64())).cast(pa.int64()).cast(pa.string())
