@@ -16,11 +16,11 @@ from upt_core import logs, progress
 from upt_core.files import File
 from upt_core.logs.admission import admitted
 from upt_core.logs.numbering import microseconds, number, parts
-from upt_core.logs.rereading import reading_of, tell_if_read_otherwise
 from upt_core.logs.schema import Tally
 from upt_core.model import NO_TIME
 from upt_core.settings import Settings
 from upt_core.settings.selection import DAY
+from upt_core.stages.rereading import reading_of, tell_if_read_otherwise
 from upt_core.store import Store, counters, growth, ledger, loading, user_keys
 from upt_core.store.ledger import Dump
 

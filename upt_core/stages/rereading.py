@@ -7,14 +7,11 @@ each exclusion rule, since a rule may name a person.
 import json
 import logging
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from upt_core.settings import Settings
 from upt_core.settings.logs import LogSettings
 from upt_core.settings.selection import ExclusionSettings
-
-if TYPE_CHECKING:
-    from upt_core.store.ledger import Dump
+from upt_core.store.ledger import Dump
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +25,7 @@ def reading_of(settings: Settings, hashed: Hasher) -> str:
     return " ".join([_whole(without_rules, hashed), *sorted(rules)])
 
 
-def tell_if_read_otherwise(name: str, dump: "Dump", settings: Settings, hashed: Hasher) -> None:
+def tell_if_read_otherwise(name: str, dump: Dump, settings: Settings, hashed: Hasher) -> None:
     if dump.reading == _whole(settings, hashed):  # as version 0.1 wrote it, with the rules inside
         return
     (then, *old_rules), (now, *rules) = dump.reading.split(), reading_of(settings, hashed).split()
