@@ -57,8 +57,9 @@ def kernel(function: Function) -> Function:
 
 @cache
 def _version(package: Path) -> str:
-    """A checksum of this module, and of those in the package that use it."""
-    sources = map(Path.read_bytes, sorted(package.glob("*.py")))
+    """A checksum of this module, and of those beside it or in the package that use it."""
+    folders = dict.fromkeys([Path(__file__).parent, package])
+    sources = (file.read_bytes() for folder in folders for file in sorted(folder.glob("*.py")))
     compiled = b"".join(source for source in sources if __name__.encode() in source)
     return f"{zlib.crc32(Path(__file__).read_bytes() + compiled):x}"
 

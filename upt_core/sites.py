@@ -69,9 +69,9 @@ def is_plain_host(texts: pa.Array) -> Mask:
 
 
 def without_www(hosts: pa.Array) -> pa.Array:
-    return change_where(
-        hosts, matches(hosts, _WWW), lambda www: without_www(pc.utf8_replace_slice(www, 0, 4, ""))
-    )
+    found = as_mask(pc.starts_with(hosts, "www."))
+    found[found.copy()] = matches(hosts.filter(found), _WWW)
+    return change_where(hosts, found, lambda www: without_www(pc.utf8_replace_slice(www, 0, 4, "")))
 
 
 def host_and_port(authority: str) -> tuple[str | None, int | None]:

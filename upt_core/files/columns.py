@@ -78,5 +78,19 @@ def null_where(texts: pa.Array, chosen: Mask) -> pa.Array:
 
 def trimmed(texts: pa.Array) -> pa.Array:
     """Without the spaces around each value; null where nothing is left."""
+    if _ends_are_visible(texts):
+        return texts
     texts = pc.utf8_trim_whitespace(texts)
     return null_where(texts, as_mask(pc.equal(pc.binary_length(texts), 0)))
+
+
+def _ends_are_visible(texts: pa.Array) -> bool:
+    """Whether each value starts and ends with a printing ASCII character. Trimming would copy."""
+    if not isinstance(texts, pa.StringArray) or texts.null_count or not len(texts):
+        return False
+    _, offsets, data = texts.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    if (ends[1:] == ends[:-1]).any():
+        return False
+    letters = np.frombuffer(data, np.int8)  # signed, so that all beyond ASCII is negative
+    return all(letters.take(at).min() > ord(" ") for at in (ends[:-1], ends[1:] - 1))

@@ -68,7 +68,9 @@ def read_delimited(name: str, blocks: Iterator[Lines], layout: Layout) -> Iterat
         start = _joined(start, block)
         if len(start.texts) >= _SAMPLE_LINES:
             break
-    if start is None or not matches(start.texts, r"\S").any():
+    if start is None or not any(
+        matches(some, r"\S").any() for some in (start.texts[:1], start.texts)
+    ):
         return
     shape = _shape(name, start.texts[:_SAMPLE_LINES].to_pylist(), layout)
     start = replace(start, first=shape.first_line, texts=start.texts[shape.first_line - 1 :])

@@ -61,7 +61,7 @@ class File:
         name = os.fsencode(self.name or self.path).decode(errors="replace")
         object.__setattr__(self, "name", name)
 
-    def open(self) -> BinaryIO:
+    def open(self, buffer: int = 256 << 10) -> BinaryIO:
         """The unpacked bytes. Reading raises InputError for damage and past the size limit."""
         with _reading(self.name), ExitStack() as stack:
             disk = stack.enter_context(self.path.open("rb"))
@@ -73,10 +73,11 @@ class File:
                 start = disk.tell()
             if packing := _PACKED.match(stream.peek(16)):
                 stream = stack.enter_context(_unpack(stream, str(packing.lastgroup)))
-            return io.BufferedReader(_Guarded(self.name, stream, disk, start, stack.pop_all()))
+            guarded = _Guarded(self.name, stream, disk, start, stack.pop_all())
+            return io.BufferedReader(guarded, buffer)
 
     def head(self, size: int = 32) -> bytes:
-        with self.open() as stream:
+        with self.open(io.DEFAULT_BUFFER_SIZE) as stream:
             return stream.read(size)
 
     @contextmanager

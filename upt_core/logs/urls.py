@@ -39,8 +39,9 @@ AFTER_A_SECRET_NAME = rf"(?i)((?:/{SECRET_NAME})+/)[^/\s]+"
 _BROKEN_CREDENTIALS = r"^\w+://[^/.:@]+:\d*[/?#][^/@]+@[\w-]+\."
 # A URL of this form, with nothing in it that any rule below would look at, is clean as it stands.
 _PLAIN = rf"^https?://{sites.HOST_NAME}/[\w/.,~+-]*$"
+_IN_THE_PATH = rf"^[^/]*//[^/]*/.*(?:{WORTH_A_LOOK})"
 _SUSPECT = "|".join(
-    f"(?:{sign})" for sign in (links.WRAPPED, links.SEARCH_PAGE, AFTER_A_SECRET_NAME, WORTH_A_LOOK)
+    f"(?:{sign})" for sign in (links.WRAPPED, links.SEARCH_PAGE, AFTER_A_SECRET_NAME, _IN_THE_PATH)
 )
 
 

@@ -12,7 +12,7 @@ from upt_core.settings.mining import PAPER_ETA, SubtaskSettings
 from upt_core.subtasks.default import default_clusters
 from upt_core.subtasks.incidence import incidence, offsets, to_lists
 from upt_core.subtasks.paper import paper_clusters
-from upt_core.subtasks.tag_lists import Clusters, TagLists, tag_lists
+from upt_core.subtasks.tag_lists import Clusters, TagLists, own_lists, tag_lists
 from upt_core.subtasks.usage import distinct_users, measure_usage
 
 SENSITIVE_SHARE = 0.25
@@ -31,10 +31,11 @@ def find_subtasks(log: Log, tagging: Tagging, settings: SubtaskSettings) -> Subt
         return usage().subject_users[touched], int(usage().counts["users"])
 
     with step("Clustering tags"):
-        tagged = tag_lists(subjects["tags"])
         if settings.method == "paper":
+            tagged = own_lists(subjects["tags"].combine_chunks())
             clusters = paper_clusters(tagged, PAPER_ETA if settings.eta is None else settings.eta)
         else:
+            tagged = tag_lists(subjects["tags"])
             clusters = default_clusters(tagged, subjects, use, settings.eta)
 
     n = len(clusters.labels)

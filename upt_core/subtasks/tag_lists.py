@@ -5,16 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
+from upt_core.compiling import kernel, prefetch
 from upt_core.model import Ints
-from upt_core.subtasks.incidence import Incidence, incidence, offsets, row_of_entry, weighted
+from upt_core.rising_sets import add, drain, new_set
+from upt_core.subtasks.incidence import Incidence, incidence, offsets, weighted
 from upt_core.threads import both, on_cores, stretches
 
 
 @dataclass(frozen=True)
 class TagLists:
-    """Tags and lists are both in text order, so nothing depends on the order of subjects."""
+    """Tags are in text order. So are `tag_lists`, so that no sum depends on that of subjects."""
 
     tags: pa.Array
     lists: Incidence
@@ -45,13 +47,19 @@ class Clusters:
 
 def tag_lists(tags_of_subject: pa.ChunkedArray) -> TagLists:
     column = tags_of_subject.combine_chunks()
-    (list_of_subject, texts), (numbers, tags) = both(
-        lambda: in_text_order(pc.binary_join(column, "\0")), lambda: in_text_order(column.flatten())
+    (list_of_subject, texts), each = both(
+        lambda: in_text_order(pc.binary_join(column, "\0")), lambda: own_lists(column)
     )
     example = np.zeros(len(texts), np.int64)
     example[list_of_subject] = np.arange(len(column))
-    of_subject = incidence(offsets(column.value_lengths().to_numpy()), numbers, len(tags))
-    return TagLists(tags, of_subject[example], list_of_subject)
+    return TagLists(each.tags, each.lists[example], list_of_subject)
+
+
+def own_lists(lists: pa.ListArray) -> TagLists:
+    """A list for each subject, in their order. That is quicker, and enough for whole numbers."""
+    numbers, tags = in_text_order(lists.flatten())
+    numbered = incidence(offsets(lists.value_lengths().to_numpy()), numbers, len(tags))
+    return TagLists(tags, numbered, np.arange(len(lists)))
 
 
 def in_text_order(texts: pa.Array) -> tuple[Ints, pa.Array]:
@@ -66,15 +74,55 @@ def in_text_order(texts: pa.Array) -> tuple[Ints, pa.Array]:
 def cooccurrence(lists: csr_array, sites: Ints) -> csr_array:
     """On how many sites two different tags meet, given each list's sites. Rows are sorted.
 
-    If the entries of `lists` have values, a meeting counts as their product.
+    If the entries of `lists` have whole values, a meeting counts as their product.
     """
-    by_tag, counted = lists.T.tocsr(), weighted(lists, lists.data * sites[row_of_entry(lists)])
+    by_tag, n = lists.T.tocsr(), lists.shape[1]
+    tables = [
+        (each.indptr.astype(np.int64), each.indices.astype(np.uint32), each.data.astype(np.int64))
+        for each in (by_tag, lists)
+    ]
+    meetings = offsets(np.diff(lists.indptr).take(by_tag.indices)).take(by_tag.indptr)
+    # Most of this room is never touched, and so takes no memory.
+    room = offsets(np.diff(meetings).clip(max=n))
+    degrees, weights = np.empty(n, np.int64), sites.astype(np.int64)
 
-    def rows(tags: slice) -> csr_array:
-        graph = by_tag[tags] @ counted
-        graph.data[row_of_entry(graph) + tags.start == graph.indices] = 0
-        graph.eliminate_zeros()
-        return graph
+    def rows(tags: slice) -> tuple[Ints, Ints]:
+        size = room[tags.stop] - room[tags.start]
+        return _meetings(*tables, weights, tags.start, tags.stop, size, degrees)
 
-    # The product is symmetric, so transposing it sorts its rows in linear time.
-    return vstack(on_cores(rows, stretches(by_tag.indptr)), "csr").T.tocsr()
+    neighbours, counts = map(np.concatenate, zip(*on_cores(rows, stretches(meetings)), strict=True))
+    return weighted(incidence(offsets(degrees), neighbours, n), counts)
+
+
+@kernel
+def _meetings(
+    by_tag: tuple[Ints, Ints, Ints],
+    lists: tuple[Ints, Ints, Ints],
+    sites: Ints,
+    start: int,
+    stop: int,
+    room: int,
+    degrees: Ints,
+) -> tuple[Ints, Ints]:
+    """The rising neighbours of these tags, tag after tag, and how often they meet."""
+    (of_tag, carriers, own), (of_list, tags, theirs) = by_tag, lists
+    neighbours, counts = np.empty(room, np.int32), np.empty(room, np.int64)
+    met, total = new_set(len(degrees)), np.zeros(len(degrees), np.int64)
+    n, last = 0, len(carriers) - 1
+    for tag in range(start, stop):
+        for at in range(of_tag[tag], of_tag[tag + 1]):
+            prefetch(of_list, carriers[min(at + 8, last)])
+            prefetch(sites, carriers[min(at + 8, last)])
+            prefetch(tags, of_list[carriers[min(at + 4, last)]])
+            prefetch(theirs, of_list[carriers[min(at + 4, last)]])
+            row = carriers[at]
+            for entry in range(of_list[row], of_list[row + 1]):
+                total[tags[entry]] += own[at] * sites[row] * theirs[entry]
+                add(met, tags[entry])
+        total[tag], opened = 0, n
+        for at in range(n, drain(met, neighbours, n)):
+            other = neighbours[at]
+            neighbours[n], counts[n], total[other] = other, total[other], 0
+            n += counts[n] != 0
+        degrees[tag] = n - opened
+    return neighbours[:n], counts[:n]

@@ -1,7 +1,6 @@
 """Tagging a log that is held in memory."""
 
 import logging
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -86,9 +85,8 @@ def tag_log(sites: pa.Table, pages: pa.Table, files: TagFiles, settings: Setting
 def _votes(given: Sequence[TagFile]) -> Iterator[tuple[str, pa.Table]]:
     """Batches of votes, each with the key of its file. Copies of a file count once."""
     seen = set()
-    alone = len(given) == 1 and not isinstance(given[0], str | os.PathLike)
     for file in open_tag_files(given):
-        if (key := "" if alone else file.digest) not in seen:  # a frame is slow to hash
+        if (key := "" if file.alone else file.digest) not in seen:  # hashing is slow
             seen.add(key)
             for votes in file.votes():
                 yield key, votes

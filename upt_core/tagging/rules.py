@@ -44,7 +44,7 @@ def first_answers(sites: pa.Table, sources: Sequence[str], ask: Ask) -> pa.Table
         rows = np.flatnonzero(chosen == 0)
         if not len(rows):
             break
-        answers = ask(source, sites.filter(chosen == 0))
+        answers = ask(source, sites if len(rows) == len(sites) else sites.take(rows))
         hits = np.flatnonzero(tag_counts(answers) > 0)
         chosen[rows[hits]] = hits + sum(map(len, parts))
         named = answers.append_column("source", pa.repeat(source, len(rows)))
@@ -96,7 +96,7 @@ def assemble(sites: pa.Table, pages: pa.Table, worded: pa.Table, judge: Judge) -
     hosts = sites["host"].combine_chunks()
     by_tags, by_host = both(lambda: _sensitive(sites, judge), lambda: judge.sensitive_sites(hosts))
     sensitive = by_tags | as_mask(by_host)
-    of_sites = _with(sites, "sensitive", pa.array(sensitive)).filter(tagged)
+    of_sites = _with(sites, "sensitive", pa.array(sensitive))
     of_sites = of_sites.rename_columns({"host": "name", "id": "site"})
 
     inherited = _by_site(sites, sensitive, worded["site_id"], False)
@@ -113,13 +113,14 @@ def assemble(sites: pa.Table, pages: pa.Table, worded: pa.Table, judge: Judge) -
     )
     subjects = pa.concat_tables([of_sites, of_pages], promote_options="default")
     subjects = subjects.select(SUBJECT_SCHEMA.names).cast(SUBJECT_SCHEMA).combine_chunks()
-    order = pc.sort_indices(subjects["name"]).to_numpy()
-    row = np.empty(len(order), np.int32)
+    order = np.flatnonzero(np.append(tagged, np.ones(len(worded), bool)))
+    order = order[pc.sort_indices(subjects["name"].take(order)).to_numpy()]
+    row = np.full(len(subjects), -1, np.int32)
     row[order] = np.arange(len(order))
 
     page_ids = pages["id"].to_numpy()
     subject_of_page = np.full(page_ids.max(initial=-1) + 1, -1, np.int32)
-    subject_of_page[page_ids] = _by_site(sites.filter(tagged), row, pages["site_id"], -1)
+    subject_of_page[page_ids] = _by_site(sites, row, pages["site_id"], -1)
     subject_of_page[worded["id"].to_numpy()] = row[of_sites.num_rows :]
     return Tagging(subjects.take(order), subject_of_page)
 

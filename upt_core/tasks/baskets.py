@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from upt_core.compiling import kernel, lowest_bit, prefetch
+from upt_core.compiling import kernel, prefetch
 from upt_core.model import LONGEST_BURST, MOST_BURSTS, NO_TIME, PAUSE, Ints, Log, Subtasks
 from upt_core.progress import step
+from upt_core.rising_sets import add, drain, new_set
 from upt_core.settings.selection import DAY
 from upt_core.subtasks.incidence import (
     Columns,
@@ -211,11 +212,7 @@ def _fill(
     reach, began = np.empty(room, np.int32), np.empty(room, np.int64)
     seen_on, widest = np.zeros(n_subtasks, np.uint64), np.zeros(n_subtasks, np.int32)
     since = np.full(n_subtasks, NO_TIME)
-    # A bit for each subtask of the basket, and above those a bit for each word that has one.
-    held, words = (
-        np.zeros(n_subtasks // 64 + 1, np.int64),
-        np.zeros(n_subtasks // 4096 + 1, np.int64),
-    )
+    held = new_set(n_subtasks)
     n = 0
     for basket in range(len(first)):
         today = time[last[basket]] // DAY
@@ -227,21 +224,14 @@ def _fill(
             day = np.uint64(timed and age < 64) << np.uint64(age & 63)
             for entry in range(indptr[subject[event]], indptr[subject[event] + 1]):
                 subtask = np.uint32(indices[entry])
-                held[subtask >> 6] |= 1 << (subtask & 63)
-                words[subtask >> 12] |= 1 << (subtask >> 6 & 63)
+                add(held, subtask)
                 seen_on[subtask] |= day
                 widest[subtask] = max(widest[subtask], users[subject[event]])
                 since[subtask] = time[event] if timed else since[subtask]
-        opened = n
-        for high in range(len(words)):
-            while words[high]:
-                word = high << 6 | lowest_bit(words[high])
-                words[high] &= words[high] - 1
-                while held[word]:
-                    members[n] = subtask = word << 6 | lowest_bit(held[word])
-                    held[word] &= held[word] - 1
-                    days[n], reach[n], began[n] = seen_on[subtask], widest[subtask], since[subtask]
-                    seen_on[subtask], widest[subtask], since[subtask] = 0, 0, NO_TIME
-                    n += 1
+        opened, n = n, drain(held, members, n)
+        for at in range(opened, n):
+            subtask = np.uint32(members[at])
+            days[at], reach[at], began[at] = seen_on[subtask], widest[subtask], since[subtask]
+            seen_on[subtask], widest[subtask], since[subtask] = 0, 0, NO_TIME
         sizes[basket] = n - opened
     return sizes, members[:n], days[:n], reach[:n], began[:n]

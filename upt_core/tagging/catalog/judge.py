@@ -126,7 +126,8 @@ def _says(texts: pa.Array, pattern: str, harmless: str) -> Mask:
         return np.array([bool(text and says.search(excuse.sub(" ", text))) for text in few], bool)
     found = matches(texts, pattern).copy()
     rows = np.flatnonzero(found)
-    found[rows] = matches(pc.replace_substring_regex(texts.take(rows), harmless, " "), pattern)
+    rows = rows[matches(texts.take(rows), harmless)]
+    found[rows] = matches(substitute(texts.take(rows), harmless, " "), pattern)
     return found
 
 

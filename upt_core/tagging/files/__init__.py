@@ -38,9 +38,9 @@ def open_tag_files(given: Sequence[TagFile]) -> Iterator["Reading"]:
     for each in given:
         if isinstance(each, str | os.PathLike):
             with open_files([Path(each)]) as files:
-                yield from map(Reading, files)
+                yield from (Reading(file, alone=len(given) == len(files) == 1) for file in files)
         else:
-            yield Reading(each, each.name if isinstance(each, File) else None)
+            yield Reading(each, each.name if isinstance(each, File) else None, len(given) == 1)
 
 
 def stored_name(path: str | Path) -> str:
@@ -52,7 +52,9 @@ def stored_name(path: str | Path) -> str:
 class Reading:
     """One tag file. `format` and `skipped` are known once its votes have been read."""
 
-    def __init__(self, source: TagFile, name: str | None = None) -> None:
+    def __init__(self, source: TagFile, name: str | None = None, alone: bool = False) -> None:
+        self.alone = alone
+        """No other file was given with it."""
         self._source = source
         self._given_name = name
         self._shown = source.name if isinstance(source, File) else "the frame of tags"
