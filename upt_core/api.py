@@ -93,7 +93,7 @@ def _each(inputs: Input | Sequence[Input]) -> list[Input]:
 
 
 def _in_memory(dumps: list[Any], tags: list[Input], settings: Settings) -> Result:
-    from upt_core.subtasks import find_subtasks
+    from upt_core.subtasks.finding import find_subtasks, with_verdict
     from upt_core.tagging.memory import TagFiles, tag_log
     from upt_core.tasks import find_tasks
 
@@ -101,17 +101,17 @@ def _in_memory(dumps: list[Any], tags: list[Input], settings: Settings) -> Resul
     numbered, _ = both(lambda: number(admitted_events(dumps, settings)), files.read_ahead)
     sites = pa.table({"id": np.arange(len(numbered.hosts)), "host": numbered.hosts})
     pages = numbered.pages.add_column(0, "id", pa.array(np.arange(numbered.pages.num_rows)))
-    tagging, log = both(
+    tagged, log = both(
         lambda: tag_log(sites, pages, files, settings), lambda: _log(numbered, settings)
     )
-    subtasks = find_subtasks(log, tagging, settings)
-    tasks = find_tasks(log, subtasks, settings)
+    subtasks = find_subtasks(log, tagged.tagging, settings)
+    tasks, sensitive = both(lambda: find_tasks(log, subtasks, settings), tagged.verdict)
     subtask_ids, task_ids = np.split(
         np.arange(len(subtasks.table) + len(tasks.table)) + 1, [len(subtasks.table)]
     )
     return Result(
         as_frame(results.task_rows(tasks.table, task_ids, subtask_ids)),
-        as_frame(results.subtask_rows(subtasks, subtask_ids)),
+        as_frame(results.subtask_rows(with_verdict(subtasks, sensitive), subtask_ids)),
         {**subtasks.counts, "subtasks": len(subtask_ids), **tasks.counts, "tasks": len(task_ids)},
         results.notes_on(subtasks.counts, tasks.notes),
     )

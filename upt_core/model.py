@@ -25,12 +25,15 @@ PAUSE, LONGEST_BURST = 3 * DAY, 7 * DAY
 MOST_BURSTS = 50
 """Only a user's latest bursts count."""
 
+TAG_LISTS = pa.list_(pa.dictionary(pa.int32(), pa.string()))
+"""Tags as numbers, which are quick to move and to count. The dictionary may hold unused tags."""
+
 SUBJECT_SCHEMA = pa.schema(
     [
         ("name", pa.string()),  # a site's host, or a page's "url\ntitle"
         ("site", pa.int32()),  # the site's number, if the subject is a site
         ("page", pa.int32()),  # the page's number, if the subject is a page
-        ("tags", pa.list_(pa.string())),  # lower case, distinct, best first, 1 to 10
+        ("tags", TAG_LISTS),  # lower case, distinct, best first, 1 to 10
         ("source", pa.string()),
         ("role", pa.string()),  # "portal", "infrastructure", "broad" or null
         ("sensitive", pa.bool_()),

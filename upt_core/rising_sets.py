@@ -4,6 +4,8 @@ A set has a bit for each number. Above those is a bit for each word that has one
 three levels, so emptying a set takes time for its members and hardly any for its range.
 """
 
+from typing import Any
+
 import numpy as np
 
 from upt_core.compiling import allocating, inner, lowest_bit
@@ -20,7 +22,7 @@ def new_set(limit: int) -> RisingSet:
 
 
 @inner
-def add(members: RisingSet, number: int) -> None:
+def add(members: RisingSet, number: Any) -> None:
     low, middle, high = members
     low[np.uint32(number >> 6)] |= 1 << (number & 63)
     middle[np.uint32(number >> 12)] |= 1 << (number >> 6 & 63)

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from tests.tagging.logs import add_pages, by_page, stored_log, tag_file
 from upt_core.errors import InputError
 from upt_core.settings import Settings
+from upt_core.stages.erasure import remove_dump
 from upt_core.stages.tags import (
     MAX_BATCHES,
     fetch_tags,
@@ -22,7 +23,6 @@ from upt_core.stages.tags import (
     tags_version,
 )
 from upt_core.store.tables import metadata
-from upt_core.store.tables.events import pages, sites
 from upt_core.tagging import words
 from upt_core.tagging.memory import TagFiles, tag_log
 from upt_core.tagging.source import Unavailable, answers
@@ -99,9 +99,10 @@ def test_store_and_memory_follow_the_same_rules(store, tmp_path, keywords, metho
     assert not {"known site, tent", "shop.myhotel.org", "https://xqz.org/"} & set(keywords.asked)
     stored, direct = (
         load_tagging(store, settings),
-        tag_log(*stored_log(store), TagFiles([path]), settings),
+        tag_log(*stored_log(store), TagFiles([path]), settings).judged(),
     )
-    assert stored.subjects.equals(direct.subjects)
+    assert stored.subjects.schema == direct.subjects.schema
+    assert stored.subjects.to_pylist() == direct.subjects.to_pylist()
     assert stored.subject_of_page.tolist() == direct.subject_of_page.tolist()
     assert stored.subjects.equals(stored.subjects.sort_by("name"))
 
@@ -187,8 +188,8 @@ def test_batches_taken_at_once_and_twice_do_all_the_work(store, tmp_path, keywor
     with ThreadPoolExecutor(3) as workers:
         list(workers.map(lambda batch: fetch_tags(store, settings, batch), batches[::-1] * 2))
     assert plan_batches(store, settings) == []
-    direct = tag_log(*stored_log(store), TagFiles([]), settings)
-    assert load_tagging(store, settings).subjects.equals(direct.subjects)
+    direct = tag_log(*stored_log(store), TagFiles([]), settings).judged()
+    assert load_tagging(store, settings).subjects.to_pylist() == direct.subjects.to_pylist()
 
 
 def test_there_are_never_too_many_batches(store, tmp_path):
@@ -208,9 +209,8 @@ def test_tags_go_with_their_sites_and_pages(store, tmp_path, keywords):
     add_pages(store, tmp_path, PAGES)
     fetch_tags(store, BOTH)
     version = tags_version(store, BOTH)
-    with store.write() as connection:
-        connection.execute(pages.delete())
-        connection.execute(sites.delete())
+    remove_dump(store, 1)
+    with store.read() as connection:
         for name in ("site_tags", "page_tags"):
             assert connection.execute(metadata.tables[name].select()).all() == []
     assert tags_version(store, BOTH) != version

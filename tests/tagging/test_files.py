@@ -250,5 +250,5 @@ def test_a_file_read_in_many_batches_gives_the_same_tags(saved, monkeypatch):
     whole = tags_from([path], *hosts)
     monkeypatch.setattr(text, "BATCH_ROWS", 250)
     monkeypatch.setattr("upt_core.tagging.memory.READ_AHEAD", 250)
-    tagging = tag_log(sites, pages, TagFiles([path]), Settings(sources=["files"]))
+    tagging = tag_log(sites, pages, TagFiles([path]), Settings(sources=["files"])).judged()
     assert tagging.subjects["tags"].to_pylist() == whole

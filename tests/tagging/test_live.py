@@ -296,7 +296,7 @@ def test_only_public_site_names_are_sent(store, tmp_path, service, live, source)
 def test_a_run_in_memory_keeps_to_the_budget(store, tmp_path, service, live):
     service.tags = {"a.org": ["x"], "b.org": ["y"]}
     add_pages(store, tmp_path, ["https://a.org/", "https://b.org/1", "https://b.org/2"])
-    tagging = tag_log(*stored_log(store), TagFiles([]), live(live_budget=1))
+    tagging = tag_log(*stored_log(store), TagFiles([]), live(live_budget=1)).judged()
     assert by_page(store, tagging, "tags", "source") == {
         "https://a.org/": None,
         "https://b.org/1": (["y"], "pinboard"),

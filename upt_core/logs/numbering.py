@@ -40,20 +40,29 @@ def number(events: pa.Table) -> Numbered:
     (url, urls), ((user, users), (title, titles)) = both(
         lambda: _encode(events["url"]), lambda: (_encode(events["user"]), _encode(events["title"]))
     )
-    page, distinct = _encode(pa.chunked_array([url.astype(np.int64) * len(titles) + title]))
-    example = np.empty(len(distinct), np.int64)
-    example[page] = np.arange(len(page))
+    pairs, sites = both(
+        lambda: _encode(pa.chunked_array([url.astype(np.int64) * len(titles) + title])),
+        lambda: events["site"].take(_examples(url, len(urls))).combine_chunks().dictionary_encode(),
+    )
+    page, distinct = pairs
+    example = _examples(page, len(distinct))
     document = np.zeros(len(distinct), bool)
     document[page[events["document"].to_numpy()]] = True
-    sites = pc.dictionary_encode(events["site"].take(example).combine_chunks())
     pages = {
-        "site_id": sites.indices,
+        "site_id": sites.indices.take(url[example]),
         "url": urls.take(url[example]),
         "title": titles.take(title[example]),
         "document": document,
     }
     time = microseconds(events["time"])
     return Numbered(users, sites.dictionary, pa.table(pages), Events(user, page, time))
+
+
+def _examples(numbers: Ints, count: int) -> Ints:
+    """For each number, a row that has it."""
+    rows = np.empty(count, np.int64)
+    rows[numbers] = np.arange(len(numbers))
+    return rows
 
 
 def microseconds(times: pa.Array) -> Ints:

@@ -86,6 +86,7 @@ def _sites(request: _Request) -> Rows:
     ids = np.flatnonzero(pc.and_not(hosts.is_valid(), Exclusions(request.settings).hosts(hosts)))
     now = load_tagging(request.store, request.settings).subjects.rename_columns({"site": "site_id"})
     names = ["site_id", "tags", "source", "role"]
+    now = now.set_column(3, "tags", now["tags"].cast(pa.list_(pa.string())))
     known = now.select(names).append_column("subtask_id", pa.nulls(now.num_rows, pa.int64()))
     if mined := request.subjects():
         mined = _with_guesses_placed(request, mined)

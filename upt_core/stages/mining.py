@@ -23,7 +23,7 @@ from upt_core.stages.timelines import top_timelines
 from upt_core.store import Store, counters, recommend, runs, timelines
 from upt_core.store import results as stored
 from upt_core.store.runs import Run, SubtaskSet
-from upt_core.threads import both
+from upt_core.threads import aside
 
 logger = logging.getLogger(__name__)
 
@@ -91,18 +91,16 @@ def _make_run(snapshot: Snapshot, opened: OpenSet, intent: Intent) -> Run:
         baskets = make_baskets(log, subtasks, bursts=settings.method == "default")
         found = tasks_in(baskets, subtasks.table["label"].to_pylist(), settings)
 
-    def learnt() -> bytes:
-        with progress.step("Learning what comes next"):
-            of_page = subtasks.subject_of_page
-            sensitive = sensitive_subjects(snapshot.connection, settings, log, of_page, subjects)
-            return learn(log, subtasks, sensitive, found.table["subtasks"])[0].to_bytes()
-
     def described() -> tuple[dict[int, dict[str, Any]], pa.Table]:
         with store.read() as connection:
             changes = lineage.subtask_changes(connection, chosen, subtasks.table)
         return top_timelines(baskets, subtask_ids, found), changes
 
-    model, (timed, changes) = both(learnt, described)
+    with aside(described) as description, progress.step("Learning what comes next"):
+        of_page = subtasks.subject_of_page
+        sensitive = sensitive_subjects(snapshot.connection, settings, log, of_page, subjects)
+        model = learn(log, subtasks, sensitive, found.table["subtasks"])[0].to_bytes()
+        timed, changes = description()
     members = results.with_ids(found.table["subtasks"], subtask_ids)
     opened.wait()
     with store.write() as connection:

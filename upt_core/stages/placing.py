@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from upt_core.files.columns import Mask, as_mask
-from upt_core.model import Ints, Log
+from upt_core.model import TAG_LISTS, Ints, Log
 from upt_core.progress import step
 from upt_core.recommend.sampling import Sample
 from upt_core.recommend.uses import SENSITIVE_SHARE
@@ -54,7 +54,7 @@ class Placer:
         sites = self._sites(hosts, mined)
         worded = self._words(connection, sites, pages)
         if max(rules.tag_counts(each).max(initial=0) for each in (sites, worded)):
-            new = rules.assemble(sites, pages, worded, self.judge)
+            new = rules.assemble(sites, pages, worded, self.judge).judged()
             rows = np.flatnonzero(new.subject_of_page >= 0)
             subject = new.subject_of_page[rows]
             ids = _replaced(ids, rows, self._votes.subtask_ids(new.subjects).take(subject))
@@ -85,7 +85,7 @@ class Placer:
         with step("Tagging sites"):
             found = rules.first_answers(sites.filter(new), local, ask)
         about = {name: mined[name] for name in ("role", "sensitive", "source")}
-        sites = rules.beside(sites, pa.table({"tags": pending(len(sites))["tags"], **about}))
+        sites = rules.beside(sites, pa.table({"tags": pa.nulls(len(sites), TAG_LISTS), **about}))
         sites = _replaced(sites, np.flatnonzero(new), found)
         # A set keeps the roles of its tagged sites. That of an untagged one matters only to words.
         untagged = mined["source"].null_count and rules.reads_pages(self._settings)

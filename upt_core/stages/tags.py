@@ -119,7 +119,8 @@ def load_tagging(store: Store, settings: Settings) -> Tagging:
             connection, rules.WORDS if rules.reads_pages(settings) else None
         )
         worded = worded.filter(rules.need_words(sites, worded, settings))
-        return rules.assemble(sites, tags.read_pages(connection, "id", "site_id"), worded, judge)
+        pages = tags.read_pages(connection, "id", "site_id")
+    return rules.assemble(sites, pages, worded, judge).judged()
 
 
 def tags_version(store: Store, settings: Settings) -> str:

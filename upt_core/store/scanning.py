@@ -127,11 +127,11 @@ def _selected(connection: Connection, selection: SelectionSettings) -> Iterator[
 def _whole_users(connection: Connection, query: "Select[Any]") -> Iterator[Events]:
     # Each column costs about as much to read as the scan itself, so two travel as one.
     packed = events.c.user_id.cast(BigInteger) * 2**32 + events.c.page_id
-    query = query.with_only_columns(packed.label("packed"), events.c.time)
-    query = query.order_by(events.c.user_id, events.c.time)
+    pairs = query.with_only_columns(packed.label("packed"), events.c.time)
+    pairs = pairs.order_by(events.c.user_id, events.c.time)
     first, size = 0, _CHUNK_EVENTS
     while True:
-        rows = bulk.read(connection, query.where(events.c.user_id >= first).limit(size))
+        rows = bulk.read(connection, pairs.where(events.c.user_id >= first).limit(size))
         pair, time = (column.to_numpy() for column in rows.columns)
         user, page = (pair >> 32).astype(np.int32), pair.astype(np.int32)
         last = len(user) < size

@@ -1,16 +1,18 @@
 """From a log and its tags to a set of subtasks, by either method."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from upt_core.files.columns import Mask, as_mask
 from upt_core.model import SUBTASK_SCHEMA, Ints, Log, Subtasks, Tagging
 from upt_core.progress import step
 from upt_core.settings.mining import PAPER_ETA, SubtaskSettings
 from upt_core.subtasks.default import default_clusters
-from upt_core.subtasks.incidence import incidence, offsets, to_lists
+from upt_core.subtasks.incidence import Incidence, from_lists, incidence, offsets, to_lists
 from upt_core.subtasks.paper import paper_clusters
 from upt_core.subtasks.tag_lists import Clusters, TagLists, own_lists, tag_lists
 from upt_core.subtasks.usage import distinct_users, measure_usage
@@ -32,7 +34,7 @@ def find_subtasks(log: Log, tagging: Tagging, settings: SubtaskSettings) -> Subt
 
     with step("Clustering tags"):
         if settings.method == "paper":
-            tagged = own_lists(subjects["tags"].combine_chunks())
+            tagged = own_lists(subjects["tags"])
             clusters = paper_clusters(tagged, PAPER_ETA if settings.eta is None else settings.eta)
         else:
             tagged = tag_lists(subjects["tags"])
@@ -42,11 +44,12 @@ def find_subtasks(log: Log, tagging: Tagging, settings: SubtaskSettings) -> Subt
     lengths = np.zeros(len(touched), np.int64)
     lengths[touched] = np.diff(clusters.of_subject.indptr)
     indptr, members = offsets(lengths), clusters.of_subject.indices
+    held = incidence(indptr, members, n)
     columns = [
         clusters.labels,
         _tags_by_use(tagged, clusters),
-        distinct_users(log, tagging.subject_of_page, incidence(indptr, members, n)),
-        _sensitive(clusters, use()[0], subjects["sensitive"].fill_null(False).to_numpy()),
+        distinct_users(log, tagging.subject_of_page, held),
+        _sensitive(held, usage().subject_users, as_mask(tagging.subjects["sensitive"])),
     ]
     table = pa.table(columns, schema=SUBTASK_SCHEMA)
     order = pc.sort_indices(table, [("users", "descending"), ("label", "ascending")]).to_numpy()
@@ -56,6 +59,15 @@ def find_subtasks(log: Log, tagging: Tagging, settings: SubtaskSettings) -> Subt
         subtasks_of_subject=to_lists(incidence(indptr, np.argsort(order)[members], n)),
         subject_users=usage().subject_users,
         counts={**usage().counts, "tags": len(tagged.tags), **clusters.counts},
+    )
+
+
+def with_verdict(found: Subtasks, marked: Mask) -> Subtasks:
+    """The same subtasks, if these are the subjects that are sensitive."""
+    held = from_lists(found.subtasks_of_subject, len(found.table))
+    flags = pa.array(_sensitive(held, found.subject_users, marked))
+    return replace(
+        found, table=found.table.drop_columns("sensitive").append_column("sensitive", flags)
     )
 
 
@@ -73,6 +85,6 @@ def _tags_by_use(tagged: TagLists, clusters: Clusters) -> pa.ListArray:
     return pa.ListArray.from_arrays(offsets(sizes).astype(np.int32), tagged.tags.take(order))
 
 
-def _sensitive(clusters: Clusters, use: Ints, marked: np.ndarray) -> np.ndarray:
-    delicate, whole = (weight @ clusters.of_subject for weight in (use * marked, use))
+def _sensitive(held: Incidence, use: Ints, marked: Mask) -> Mask:
+    delicate, whole = (weight @ held for weight in (use * marked, use))
     return np.asarray((delicate > 0) & (delicate >= SENSITIVE_SHARE * whole))

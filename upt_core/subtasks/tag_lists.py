@@ -11,7 +11,7 @@ from upt_core.compiling import kernel, prefetch
 from upt_core.model import Ints
 from upt_core.rising_sets import add, drain, new_set
 from upt_core.subtasks.incidence import Incidence, incidence, offsets, weighted
-from upt_core.threads import both, on_cores, stretches
+from upt_core.threads import on_cores, stretches
 
 
 @dataclass(frozen=True)
@@ -46,17 +46,21 @@ class Clusters:
 
 
 def tag_lists(tags_of_subject: pa.ChunkedArray) -> TagLists:
-    column = tags_of_subject.combine_chunks()
-    (list_of_subject, texts), each = both(
-        lambda: in_text_order(pc.binary_join(column, "\0")), lambda: own_lists(column)
+    each = own_lists(tags_of_subject)
+    # With the high byte first, numbers sort as their tags do.
+    buffers = 4 * each.lists.indptr.astype(np.int64), each.lists.indices.astype(">u4")
+    spelt = pa.Array.from_buffers(
+        pa.large_binary(), len(tags_of_subject), [None, *map(pa.py_buffer, buffers)]
     )
-    example = np.zeros(len(texts), np.int64)
-    example[list_of_subject] = np.arange(len(column))
+    list_of_subject, distinct = in_text_order(spelt)
+    example = np.zeros(len(distinct), np.int64)
+    example[list_of_subject] = each.list_of_subject
     return TagLists(each.tags, each.lists[example], list_of_subject)
 
 
-def own_lists(lists: pa.ListArray) -> TagLists:
+def own_lists(tags_of_subject: pa.ChunkedArray) -> TagLists:
     """A list for each subject, in their order. That is quicker, and enough for whole numbers."""
+    lists = tags_of_subject.combine_chunks()
     numbers, tags = in_text_order(lists.flatten())
     numbered = incidence(offsets(lists.value_lengths().to_numpy()), numbers, len(tags))
     return TagLists(tags, numbered, np.arange(len(lists)))
@@ -65,10 +69,13 @@ def own_lists(lists: pa.ListArray) -> TagLists:
 def in_text_order(texts: pa.Array) -> tuple[Ints, pa.Array]:
     """Each text's place among the distinct texts, and those texts, sorted."""
     encoded = texts.dictionary_encode()
-    order = pc.array_sort_indices(encoded.dictionary).to_numpy()
-    place = np.empty(len(order), np.int32)
+    numbers, names = encoded.indices.to_numpy(), encoded.dictionary
+    order = np.flatnonzero(np.bincount(numbers))
+    if not pc.all(pc.less(names[:-1], names[1:]), min_count=0).as_py():
+        order = order[pc.array_sort_indices(names.take(order)).to_numpy()]
+    place = np.empty(len(names), np.int32)
     place[order] = np.arange(len(order))
-    return place[encoded.indices.to_numpy()], encoded.dictionary.take(order)
+    return place.take(numbers), names.take(order)
 
 
 def cooccurrence(lists: csr_array, sites: Ints) -> csr_array:
@@ -77,10 +84,10 @@ def cooccurrence(lists: csr_array, sites: Ints) -> csr_array:
     If the entries of `lists` have whole values, a meeting counts as their product.
     """
     by_tag, n = lists.T.tocsr(), lists.shape[1]
-    tables = [
+    of_tags, of_lists = (
         (each.indptr.astype(np.int64), each.indices.astype(np.uint32), each.data.astype(np.int64))
         for each in (by_tag, lists)
-    ]
+    )
     meetings = offsets(np.diff(lists.indptr).take(by_tag.indices)).take(by_tag.indptr)
     # Most of this room is never touched, and so takes no memory.
     room = offsets(np.diff(meetings).clip(max=n))
@@ -88,7 +95,7 @@ def cooccurrence(lists: csr_array, sites: Ints) -> csr_array:
 
     def rows(tags: slice) -> tuple[Ints, Ints]:
         size = room[tags.stop] - room[tags.start]
-        return _meetings(*tables, weights, tags.start, tags.stop, size, degrees)
+        return _meetings(of_tags, of_lists, weights, tags.start, tags.stop, size, degrees)
 
     neighbours, counts = map(np.concatenate, zip(*on_cores(rows, stretches(meetings)), strict=True))
     return weighted(incidence(offsets(degrees), neighbours, n), counts)

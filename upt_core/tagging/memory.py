@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from upt_core.model import Tagging
 from upt_core.progress import step
 from upt_core.settings import Settings
 from upt_core.tagging import rules
@@ -53,14 +52,18 @@ class TagFiles:
         return VotedTags([pa.concat_tables(self._held.pop(key)) for key in list(self._held)])
 
 
-def tag_log(sites: pa.Table, pages: pa.Table, files: TagFiles, settings: Settings) -> Tagging:
+def tag_log(
+    sites: pa.Table, pages: pa.Table, files: TagFiles, settings: Settings
+) -> rules.Unjudged:
     """Tag the sites (id, host) and the pages (id, site_id, url, title, document)."""
     if len(files.given) and "files" not in settings.sources:
         logger.warning("The tag files are not used, because the sources do not include files.")
     sites = sites.select(["id", "host"])
-    sources = Sources(settings, files=files.source(sites["host"].combine_chunks()))
+    sources, voted = Sources(settings), files.source(sites["host"].combine_chunks())
 
     def ask(name: str, asked: pa.Table) -> pa.Table:
+        if name == "files":
+            return voted.tag_sites(asked["host"].combine_chunks())
         if name not in LIVE:
             return sources.ask_sites(name, asked)
         counts = pc.value_counts(pages["site_id"])

@@ -5,6 +5,7 @@ an answer comes from.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from upt_core.files.columns import Mask, as_mask, matches
-from upt_core.model import SUBJECT_SCHEMA, Ints, Tagging
+from upt_core.model import SUBJECT_SCHEMA, TAG_LISTS, Ints, Tagging
 from upt_core.settings import Settings
 from upt_core.tagging.settling import settle
 from upt_core.tagging.source import ANSWER_SCHEMA, BROAD, INFRASTRUCTURE, PORTAL, Judge
@@ -21,6 +22,8 @@ from upt_core.threads import both
 
 WORDS = "words"
 """The source that reads pages. What it says of a whole site is a guess from the host's name."""
+
+_CHOSEN = ANSWER_SCHEMA.set(0, pa.field("tags", TAG_LISTS)).append(pa.field("source", pa.string()))
 
 Ask = Callable[[str, pa.Table], pa.Table]
 """A source's name and some subjects in, its answers out."""
@@ -37,19 +40,19 @@ def first_answers(sites: pa.Table, sources: Sequence[str], ask: Ask) -> pa.Table
 
     A source is asked only about what those before it left. A pending one is passed over.
     """
-    schema = ANSWER_SCHEMA.append(pa.field("source", pa.string()))
-    parts = [pa.Table.from_pylist([{"sensitive": False}], schema)]
-    chosen = np.zeros(sites.num_rows, np.int64)
+    parts: list[pa.Table] = []
+    chosen = np.full(sites.num_rows, -1)
     for source in sources:
-        rows = np.flatnonzero(chosen == 0)
+        rows = np.flatnonzero(chosen < 0)
         if not len(rows):
             break
         answers = ask(source, sites if len(rows) == len(sites) else sites.take(rows))
         hits = np.flatnonzero(tag_counts(answers) > 0)
         chosen[rows[hits]] = hits + sum(map(len, parts))
-        named = answers.append_column("source", pa.repeat(source, len(rows)))
-        parts.append(named.cast(schema))
-    return beside(sites, pa.concat_tables(parts).take(chosen))
+        parts.append(answers.append_column("source", pa.repeat(source, len(rows))).cast(_CHOSEN))
+    every = pa.concat_tables(parts) if parts else _CHOSEN.empty_table()
+    found = every.take(pa.array(chosen, mask=chosen < 0))
+    return beside(sites, _with(found, "sensitive", found["sensitive"].fill_null(False)))
 
 
 def most_used_first(sites: pa.Table, site_ids: pa.Array, uses: pa.Array) -> Ints:
@@ -86,34 +89,42 @@ def have_words(pages: pa.Table) -> Mask:
     return matches(pages["url"], r"^(?:[^/]*//)?[^/]+/[^/]") | as_mask(pages["title"].is_valid())
 
 
-def assemble(sites: pa.Table, pages: pa.Table, worded: pa.Table, judge: Judge) -> Tagging:
+@dataclass(frozen=True)
+class Unjudged:
+    """Tags that may be mined. What comes of them may be shown only with the `verdict`."""
+
+    tagging: Tagging
+    """As yet, a subject is sensitive only if its source said so."""
+    verdict: Callable[[], Mask]
+    """Works out which subjects are sensitive, by all that is known of them."""
+
+    def judged(self) -> Tagging:
+        subjects = _with(self.tagging.subjects, "sensitive", pa.array(self.verdict()))
+        return replace(self.tagging, subjects=subjects)
+
+
+def assemble(sites: pa.Table, pages: pa.Table, worded: pa.Table, judge: Judge) -> Unjudged:
     """Put together the sites `with_roles`, all pages (id, site_id), and the `worded` ones.
 
     Those are pages (id, site_id, url, title) beside the answer that WORDS gave each.
     """
     worded = settle(worded.filter(tag_counts(worded) > 0), pages["site_id"].null_count)
-    tagged = tag_counts(sites) > 0
-    hosts = sites["host"].combine_chunks()
-    by_tags, by_host = both(lambda: _sensitive(sites, judge), lambda: judge.sensitive_sites(hosts))
-    sensitive = by_tags | as_mask(by_host)
-    of_sites = _with(sites, "sensitive", pa.array(sensitive))
-    of_sites = of_sites.rename_columns({"host": "name", "id": "site"})
-
-    inherited = _by_site(sites, sensitive, worded["site_id"], False)
     url, title = (worded[name].fill_null("") for name in ("url", "title"))
     of_pages = pa.table(
         {
             "name": pc.binary_join_element_wise(url, title, "\n"),
             "page": worded["id"],
-            "tags": worded["tags"],
+            "tags": worded["tags"].cast(TAG_LISTS),
             "source": pa.repeat(WORDS, worded.num_rows),
             "role": worded["role"],
-            "sensitive": _sensitive(worded, judge) | inherited,
+            "sensitive": worded["sensitive"],
         }
     )
+    of_sites = sites.rename_columns({"host": "name", "id": "site"})
     subjects = pa.concat_tables([of_sites, of_pages], promote_options="default")
-    subjects = subjects.select(SUBJECT_SCHEMA.names).cast(SUBJECT_SCHEMA).combine_chunks()
-    order = np.flatnonzero(np.append(tagged, np.ones(len(worded), bool)))
+    subjects = subjects.select(SUBJECT_SCHEMA.names).cast(SUBJECT_SCHEMA)
+    subjects = (subjects if len(worded) else subjects[: len(sites)]).combine_chunks()
+    order = np.flatnonzero(tag_counts(subjects) > 0)
     order = order[pc.sort_indices(subjects["name"].take(order)).to_numpy()]
     row = np.full(len(subjects), -1, np.int32)
     row[order] = np.arange(len(order))
@@ -121,8 +132,18 @@ def assemble(sites: pa.Table, pages: pa.Table, worded: pa.Table, judge: Judge) -
     page_ids = pages["id"].to_numpy()
     subject_of_page = np.full(page_ids.max(initial=-1) + 1, -1, np.int32)
     subject_of_page[page_ids] = _by_site(sites, row, pages["site_id"], -1)
-    subject_of_page[worded["id"].to_numpy()] = row[of_sites.num_rows :]
-    return Tagging(subjects.take(order), subject_of_page)
+    subject_of_page[worded["id"].to_numpy()] = row[len(sites) :]
+
+    def verdict() -> Mask:
+        hosts = sites["host"].combine_chunks()
+        marked, by_host = both(
+            lambda: _sensitive(subjects, judge), lambda: judge.sensitive_sites(hosts)
+        )
+        marked[: len(sites)] |= as_mask(by_host)
+        marked[len(sites) :] |= _by_site(sites, marked, worded["site_id"], False)
+        return np.asarray(marked[order])
+
+    return Unjudged(Tagging(subjects.take(order), subject_of_page), verdict)
 
 
 def beside(left: pa.Table, right: pa.Table) -> pa.Table:
@@ -147,9 +168,11 @@ def _by_site(
 def _sensitive(answers: pa.Table, judge: Judge) -> Mask:
     """The source said so, or one of the tags does."""
     lists = answers["tags"].combine_chunks()
-    tags = lists.flatten().dictionary_encode()
-    touchy = as_mask(judge.sensitive_tags(tags.dictionary))
-    owners = np.repeat(np.arange(len(lists)), tag_counts(answers).clip(0))
+    tags = lists.flatten()
+    numbers, touchy = tags.indices.to_numpy(), np.zeros(len(tags.dictionary), bool)
+    touchy[numbers] = True  # only those in use are judged
+    touchy[touchy.copy()] = as_mask(judge.sensitive_tags(tags.dictionary.filter(touchy)))
+    ends = np.cumsum(tag_counts(answers).clip(0))
     flags = as_mask(answers["sensitive"]).copy()
-    flags[owners[touchy[tags.indices.to_numpy()]]] = True
+    flags[np.searchsorted(ends, np.flatnonzero(touchy.take(numbers)), "right")] = True
     return flags

@@ -76,6 +76,6 @@ class Judge(Protocol):
 
 
 def answers(tags: pa.Array) -> pa.Table:
-    """The answers of a source that knows only tags."""
+    """The answers of a source that knows only tags. These keep their type, to be cast at need."""
     columns = [tags, pa.nulls(len(tags), pa.string()), pa.repeat(False, len(tags))]
-    return pa.table(columns, schema=ANSWER_SCHEMA)
+    return pa.table(columns, ANSWER_SCHEMA.names)

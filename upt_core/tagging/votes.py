@@ -116,23 +116,28 @@ class VotedTags:
             np.minimum.at(first, site[rows], place[rows])
             place[rows] -= first[site[rows]]
 
-        text_rank = pc.rank(tags.dictionary).to_numpy().astype(np.int64)
-        pair = site * np.int64(len(text_rank) + 1) + text_rank[tag]
-        order = np.argsort(pair, kind="stable")
-        starts = np.flatnonzero(np.diff(pair[order], prepend=-1))
-        site, tag = site[order[starts]], tag[order[starts]]
-        people, uses = (
-            np.add.reduceat(votes[name].to_numpy()[order], starts) for name in ("people", "uses")
-        )
-        best = _sorted_by(site, -people, -uses, np.minimum.reduceat(place[order], starts))
+        by_text = pc.array_sort_indices(tags.dictionary).to_numpy()
+        text_rank = np.empty(len(by_text), np.int32)
+        text_rank[by_text] = np.arange(len(by_text))
+        tag = text_rank.take(tag)
+        order = _sorted_by(site, tag)
+        site, tag = site.take(order), tag.take(order)
+        keys = [-votes[name].to_numpy().take(order) for name in ("people", "uses")]
+        keys.append(place.take(order))
+        is_first = (np.diff(site, prepend=-1) != 0) | (np.diff(tag, prepend=-1) != 0)
+        if not is_first.all():
+            starts, folds = np.flatnonzero(is_first), (np.add, np.add, np.minimum)
+            site, tag = site.take(starts), tag.take(starts)
+            keys = [fold.reduceat(key, starts) for fold, key in zip(folds, keys, strict=True)]
+        best = tag.take(_sorted_by(site, *keys))
 
         counts = np.bincount(site, minlength=len(sites.dictionary))
-        best = best[np.arange(len(best)) - (np.cumsum(counts) - counts)[site] < MAX_TAGS]
-        voted = counts > 0
-        lengths = np.r_[np.minimum(counts[voted], MAX_TAGS), 0]  # the last list is for a miss
-        offsets = np.r_[0, np.cumsum(lengths)].astype(np.int32)
-        self._sites = sites.dictionary.filter(voted)
-        self._tags = pa.ListArray.from_arrays(offsets, tags.dictionary.take(tag[best]))
+        kept = np.ones(len(best), bool)
+        kept[MAX_TAGS:] = site[MAX_TAGS:] != site[:-MAX_TAGS]
+        names = pa.DictionaryArray.from_arrays(best[kept], tags.dictionary.take(by_text))
+        lengths = np.r_[0, counts[counts > 0].clip(max=MAX_TAGS), 0]  # the last list is a miss
+        self._sites = sites.dictionary.filter(counts > 0)
+        self._tags = pa.ListArray.from_arrays(np.cumsum(lengths, dtype=np.int32), names)
 
     def tag_sites(self, hosts: pa.Array) -> pa.Table:
         return answers(self._tags.take(nearest(hosts, self._sites).fill_null(len(self._sites))))
@@ -140,11 +145,12 @@ class VotedTags:
 
 def _sorted_by(*keys: Ints) -> Ints:
     """The stable order by the first key, then the next. Packed, one sort does the work of four."""
-    if not len(keys[0]):
-        return np.arange(0)
-    shifted = [key - key.min() for key in keys]
-    try:
-        packed = np.ravel_multi_index(shifted, [int(key.max()) + 1 for key in shifted])
-    except ValueError:  # too wide for one integer
-        return np.lexsort(keys[::-1])
+    packed, span = np.zeros(len(keys[0]), np.int64), 1
+    for key in keys if len(packed) else ():
+        least, most = int(key.min()), int(key.max())
+        if (span := span * (most - least + 1)) >= 2**63:
+            return np.lexsort(keys[::-1])
+        if least < most:
+            packed *= most - least + 1
+            packed += key - least
     return np.argsort(packed, kind="stable")

@@ -92,16 +92,17 @@ def fit_stratum(baskets: Incidence) -> tuple[Stratum, Ints]:
     n = baskets.shape[0]
 
     # Fit the draws without the condition first: that is cheap, and nearly right.
-    weight, tilt = _odds(target / max(n, 1)), np.ones(len(sizes))
+    wanted = _odds(target / max(n, 1))
+    weight, tilt = wanted.copy(), np.ones(len(sizes))
     for _ in range(20):
         tilt = _retilt(weight, tilt, members, sizes)
-        weight *= _odds(target / n) / _odds((_share(weight, tilt) * n_baskets).sum(axis=1) / n)
+        weight *= wanted / _odds((_share(weight, tilt) * n_baskets).sum(axis=1) / n)
     for _ in range(6):
         tilt = _retilt(weight, tilt, members, sizes)
         factors, weights = _nodes(_share(weight, tilt), members, sizes)
         alone = np.clip(np.einsum("kcn,cn->kc", factors, weights).real, TINY, 1)
         fitted = (alone * n_baskets).sum(axis=1)
-        weight *= _odds(target / n) / _odds(fitted / n)
+        weight *= wanted / _odds(fitted / n)
 
     kind_of_subtask = np.zeros(len(counts), np.int64)
     kind_of_subtask[used] = kind
@@ -117,13 +118,18 @@ def _rounded(values: Ints) -> Ints:
 
 
 def _odds(share: Floats) -> Floats:
-    share = np.clip(share, TINY, 1 - TINY)
+    share = _within(share, TINY, 1 - TINY)
     return share / (1 - share)
 
 
 def _share(weight: Floats, tilt: Floats) -> Floats:
-    odds = np.outer(weight, tilt)
-    return np.clip(odds / (1 + odds), TINY**2, 1 - TINY)
+    odds = weight[:, None] * tilt
+    return _within(odds / (1 + odds), TINY**2, 1 - TINY)
+
+
+def _within(values: Floats, least: float, most: float) -> Floats:
+    """On arrays this small, `np.clip` spends most of its time on its arguments."""
+    return np.minimum(np.maximum(values, least), most)
 
 
 def _retilt(weight: Floats, tilt: Floats, members: Ints, sizes: Ints) -> Floats:
@@ -132,7 +138,7 @@ def _retilt(weight: Floats, tilt: Floats, members: Ints, sizes: Ints) -> Floats:
         share = _share(weight, tilt)
         held = members[:, None] * share
         step = (sizes - held.sum(axis=0)) / (held * (1 - share)).sum(axis=0)
-        tilt = tilt * np.exp(np.clip(step, -1, 1))
+        tilt = tilt * np.exp(_within(step, -1, 1))
     return tilt
 
 
