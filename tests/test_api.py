@@ -45,3 +45,16 @@ def test_a_log_without_tags_or_rows_gives_no_task_and_says_why():
 def test_bad_arguments_are_explained(planted, arguments, message):
     with pytest.raises(upt_core.UptError, match=message):
         upt_core.run(planted / "log.csv", **arguments)
+
+
+def test_in_memory_a_subtask_is_sensitive_by_its_tags_or_its_sites():
+    tags = pd.DataFrame(
+        {"site": ["webmd.com", "xqz.org", "plain.org"], "tag": ["reading", "casino", "tools"]}
+    )
+    log = pd.DataFrame({"user": "ann", "url": tags["site"]})
+    found = upt_core.run(log, tags, sources="files", method="paper").subtasks
+    assert found.set_index("label")["sensitive"].to_dict() == {
+        "casino": True,
+        "reading": True,
+        "tools": False,
+    }

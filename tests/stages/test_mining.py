@@ -1,16 +1,17 @@
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import upt_core
 from tests.stores import contents, exported, load, write_log
-from upt_core.errors import CollapseError, InputError, SearchLimitError
+from upt_core.errors import CollapseError, InputError, SearchLimitError, StoreError
 from upt_core.settings import Settings
 from upt_core.stages import erasure, publishing, status
 from upt_core.stages.mining import build_subtasks, build_tasks, rebuild
 from upt_core.stages.publishing import Intent
 from upt_core.stages.tags import import_tags
-from upt_core.store import open_store
+from upt_core.store import open_store, results, runs
 from upt_core.synthetic import generate
 
 NIGHTLY = Intent(scheduled=True)
@@ -230,3 +231,39 @@ def test_tasks_over_older_subtasks_count_the_events_that_they_mine(loaded, tmp_p
     assert later.counts["sources"] == first.counts["sources"]
     assert "`upt subtasks`" in later.notes[-1]
     assert later.notes[-1] not in first.notes + rebuild(loaded, settings()).notes
+
+
+def test_a_set_that_cannot_be_stored_leaves_no_run_and_the_next_try_works(loaded, monkeypatch):
+    def full(*_):
+        raise StoreError("The disk is full.")
+
+    with monkeypatch.context() as patch, pytest.raises(StoreError, match="full"):
+        patch.setattr(results, "add_subjects", full)
+        rebuild(loaded, settings())
+    with loaded.read() as connection:
+        assert runs.every_set(connection) == runs.every_run(connection) == []
+    assert rebuild(loaded, settings()).counts["tasks"] >= 8
+
+
+def test_a_set_is_stored_whole_though_its_tasks_fail(loaded):
+    with pytest.raises(SearchLimitError):
+        rebuild(loaded, settings(method="paper", min_count=1, max_work=10))
+    assert build_tasks(loaded, settings()).counts["tasks"] >= 8
+
+
+def test_a_dump_that_arrives_as_a_rebuild_starts_waits_for_the_next(loaded, tmp_path, monkeypatch):
+    late = tmp_path / "late.csv"
+    late.write_text("user,url\nlate,https://late.example/\n")
+    spare = loaded.spare
+
+    def spare_after_an_ingest():
+        with ThreadPoolExecutor(1) as other:
+            other.submit(load, loaded, late).result()
+        return spare()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(loaded, "spare", spare_after_an_ingest)
+        first = rebuild(loaded, settings())
+    second = rebuild(loaded, settings())
+    assert (first.dumps, second.dumps) == ([1], [1, 2])
+    assert second.counts["events"] == first.counts["events"] + 1
