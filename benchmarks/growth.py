@@ -1,10 +1,14 @@
-"""`upt run` on 1 and 10 million events, and then a night that brings 1% more."""
+"""`upt run` on 1 and 10 million events, and then a night that brings 1% more.
+
+The night's tasks are checked against those of a run from nothing, in memory.
+"""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import upt_core
 from benchmarks.measuring import Row, upt
 from benchmarks.stores import DATABASES, new_stores, scratch, write_log
 
@@ -46,5 +50,7 @@ def measure(data: Path | None) -> Iterator[Row]:
                 night.peak_mb,
                 f"{night.seconds / large.seconds:.0%} of its time",
             )
-        if results[0] != results[1]:
-            raise SystemExit("The two databases gave different tasks.")
+        files = [logs[1] / "log.csv", logs[1] / "night.csv"]
+        afresh = upt_core.run(files, logs[1] / "tags.csv", sources=["files"]).tasks
+        if results != [list(afresh[["label", "users", "lift"]].itertuples(index=False))] * 2:
+            raise SystemExit("A night gave other tasks than a run from nothing.")
