@@ -215,3 +215,14 @@ def test_small_parts_and_chunks_change_nothing(store, planted, tmp_path, monkeyp
         sizes = [len(chunk.user) for chunk in log.scan()]
     assert sum(sizes) == dump.stored and max(sizes) > 40
     assert sum(map(len, users)) == len(set().union(*users)) == 2_000
+
+
+def test_events_that_wait_on_disk_equal_those_held_in_memory(store, planted, monkeypatch):
+    load(store, planted / "log.csv")
+    monkeypatch.setattr(scanning, "_CHUNK_EVENTS", 999)
+    scans = []
+    for room in (10**9, 3_000):
+        monkeypatch.setattr(scanning, "_EVENTS_IN_MEMORY", room)
+        with store.read() as connection, scanning.open_log(connection, Settings()) as log:
+            scans += ([[each.tolist() for each in chunk] for chunk in log.scan()] for _ in "12")
+    assert len(scans[0]) > 4 and scans == [scans[0]] * 4

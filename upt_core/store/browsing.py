@@ -40,6 +40,8 @@ Found = tuple[Sequence["Row[Any]"], int]
 """Some rows, and how many there are in all."""
 
 _SITE = func.coalesce(subjects.c.site_id, pages.c.site_id)
+# Keeps SQLite from walking the index of users where it has keys to look up, or needs every row.
+_UNINDEXED_USERS = subjects.c.users + 0
 _NAMED = subjects.outerjoin(pages, pages.c.id == subjects.c.page_id).outerjoin(
     sites, sites.c.id == _SITE
 )
@@ -145,8 +147,8 @@ def find_subjects(
 ) -> Found:
     """Sites, and pages with tags of their own, most used first. `hosts` finds only sites."""
     page = func.coalesce(func.nullif(pages.c.title, ""), pages.c.url)
-    # The sum keeps SQLite from walking the index of users when it has keys to look up.
-    users = subjects.c.users if positions is None and hosts is None else subjects.c.users + 0
+    walked = positions is None and hosts is None and not untagged
+    users = subjects.c.users if walked else _UNINDEXED_USERS
     wanted = [subjects.c.set_id == scope.set_id, users >= MIN_USERS]
     wanted.append(~_among(subjects.c.position, scope.withheld_subjects))
     if positions is not None:
@@ -173,7 +175,7 @@ def find_subjects(
 def subjects_in_use(connection: Connection, set_id: int) -> pa.Table:
     """The `position`, `users` and `subtask_ids` of each subject with enough users."""
     query = select(subjects.c.position, subjects.c.users, subjects.c.subtask_ids)
-    query = query.where(subjects.c.set_id == set_id, subjects.c.users >= MIN_USERS)
+    query = query.where(subjects.c.set_id == set_id, _UNINDEXED_USERS >= MIN_USERS)
     rows = bulk.read(connection, query)
     return rows.set_column(2, "subtask_ids", lists.from_lines(rows["subtask_ids"], pa.int64()))
 

@@ -65,15 +65,15 @@ def _ids(connection: Connection, table: Table, rows: pa.Table) -> Ints:
     """The id of each row, by its first column. Rows that the table lacks are added."""
     key = rows.column_names[0]
     ids = np.zeros(rows.num_rows, np.int64)
+    # In key order, which goes through the index from one end to the other.
+    order = pc.sort_indices(rows[key]).to_numpy().astype(np.int64)
     if counters.current(connection, table.name):
-        wanted = rows.select([key]).append_column("place", pa.array(np.arange(rows.num_rows)))
+        wanted = pa.table({key: rows[key].take(order), "place": order})
         with bulk.staged(connection, table, wanted) as asked:
             query = select(asked.c.place, table.c.id).join(table, table.c[key] == asked.c[key])
             found = bulk.read(connection, query)
         ids[found["place"].to_numpy()] = found["id"].to_numpy()
-    # In key order, which fills the index from one end to the other.
-    new = np.flatnonzero(ids == 0)
-    new = new[pc.sort_indices(rows[key].take(new))]
+    new = order[ids[order] == 0]
     numbers = counters.take(connection, table.name, len(new))
     ids[new] = np.arange(numbers.start, numbers.stop)
     bulk.append(connection, table, rows.take(new).append_column("id", pa.array(ids[new])))

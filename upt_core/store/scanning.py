@@ -1,6 +1,7 @@
 """Stored events as the integer arrays that algorithms take."""
 
 import mmap
+import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -23,15 +24,15 @@ from upt_core.store.tables.events import dumps, event_copies, events, pages, sit
 from upt_core.threads import aside
 
 _CHUNK_EVENTS = 500_000
-_Chunk = tuple[int, int]
-"""Where it starts in the spool, and its number of events."""
+_EVENTS_IN_MEMORY = 12_000_000  # 200 MB. Any more go to a temporary file.
+_Chunk = Callable[[], Events]
 
 
 @contextmanager
 def open_log(
     connection: Connection, selection: SelectionSettings, ahead: Connection | None = None
 ) -> Iterator[Log]:
-    """The selected events. The database is read once; later passes replay a temporary file.
+    """The selected events. The database is read once; later passes replay what was read.
 
     If a spare connection, `ahead`, sees the same events, they are read while the caller works on.
     """
@@ -47,9 +48,7 @@ def open_log(
             ranks = threads.enter_context(aside(partial(_after, chunks, ranks)))
         rules = Exclusions(selection)
         whole = not (selection.window() or selection.feeds or rules.any_users or rules.any_pages)
-        yield Log(
-            lambda: map(partial(_mapped, spool), chunks()), site_of_page(connection), ranks, whole
-        )
+        yield Log(lambda: (chunk() for chunk in chunks()), site_of_page(connection), ranks, whole)
 
 
 def _after(earlier: Callable[[], object], work: Callable[[], Ints]) -> Ints:
@@ -58,19 +57,24 @@ def _after(earlier: Callable[[], object], work: Callable[[], Ints]) -> Ints:
 
 
 def _spooled(chunks: Iterator[Events], spool: IO[bytes]) -> list[_Chunk]:
-    places = []
+    kept: list[_Chunk] = []
+    room = _EVENTS_IN_MEMORY
     with progress.step("Reading events") as advance:
-        for user, page, time in chunks:
-            places.append((spool.seek(-spool.tell() % mmap.ALLOCATIONGRANULARITY, 1), len(user)))
-            spool.writelines([user.data, page.data, time.data])
-            advance(len(user))
+        for chunk in chunks:
+            room -= (n := len(chunk.user))
+            if room >= 0:
+                kept.append(partial(Events, *chunk))
+            else:
+                start = spool.seek(-spool.tell() % mmap.ALLOCATIONGRANULARITY, os.SEEK_CUR)
+                spool.writelines(column.data for column in chunk)
+                kept.append(partial(_mapped, spool, start, n))
+            advance(n)
     spool.flush()
-    return places
+    return kept
 
 
-def _mapped(spool: IO[bytes], chunk: _Chunk) -> Events:
+def _mapped(spool: IO[bytes], start: int, n: int) -> Events:
     """Nothing is copied, and any number of threads may read at once."""
-    start, n = chunk
     data = mmap.mmap(spool.fileno(), 16 * n, access=mmap.ACCESS_COPY, offset=start)
     user, page = np.frombuffer(data, np.int32, 2 * n).reshape(2, n)
     return Events(user, page, np.frombuffer(data, np.int64, n, 8 * n))
@@ -132,8 +136,11 @@ def _whole_users(connection: Connection, query: "Select[Any]") -> Iterator[Event
     first, size = 0, _CHUNK_EVENTS
     while True:
         rows = bulk.read(connection, pairs.where(events.c.user_id >= first).limit(size))
-        pair, time = (column.to_numpy() for column in rows.columns)
+        pair = rows["packed"].to_numpy()
         user, page = (pair >> 32).astype(np.int32), pair.astype(np.int32)
+        time = (
+            rows["time"].to_numpy().copy()
+        )  # Arrow's is read-only, and would compile kernels anew
         last = len(user) < size
         # The last user's events may go on, so the next chunk starts with that user.
         whole = slice(None if last else np.searchsorted(user, user[-1]))
