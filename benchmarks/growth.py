@@ -32,6 +32,8 @@ def measure(data: Path | None) -> Iterator[Row]:
                     upt("run", log / "log.csv", "--tags", log / "tags.csv", env=store)
                     for log, store in zip(logs, stores, strict=True)
                 )
+                # A set for the night to prune, as each does once a store holds `keep_runs` runs.
+                upt("subtasks", "--exclude-users", "nobody", env=stores[1])
                 night = upt("run", logs[1] / "night.csv", env=stores[1])
                 results.append(tasks_of(stores[1]))
             yield Row(
