@@ -27,14 +27,14 @@ PUBLIC = {
     "chess": (1279, 1000, 640),
     "mushroom": (40, 8, 2),
     "connect": (13512, 6756),
-    "retail": (88, 20, 5, 3),
-    "T10I4D100K": (50, 10, 4),
+    "retail": (88, 20, 5, 3, 2, 1),
+    "T10I4D100K": (50, 10, 4, 2, 1),
     "BMS1": (36, 30, 28),
     "msweb": (3, 2),
 }
 # Rows, items, patterns, and patterns in a row; then least counts.
 GENERATED = {
-    "short baskets": ((200_000, 2_000, 300, 1.0), (100, 10)),
+    "short baskets": ((200_000, 2_000, 300, 1.0), (100, 10, 2, 1)),
     "long baskets": ((30_000, 500, 200, 5.0), (150, 50)),
     "many baskets": ((1_000_000, 1_000, 200, 0.7), (200,)),
 }
@@ -89,7 +89,8 @@ def summary(cases: str, rows: list[Row]) -> Row:
 
 
 def measure(data: Path | None) -> Iterator[Row]:
-    mine_itemsets([[0]], min_count=1)  # loads the kernels, or compiles them
+    for min_count in (1, 2):  # each has kernels of its own to load, or to compile
+        mine_itemsets([[0], [0]], min_count=min_count)
     rows = []
     for name, transactions, counts in data_sets(data):
         for min_count in counts:
