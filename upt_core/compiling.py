@@ -95,6 +95,17 @@ def lowest_bit(_: Any, word: Any) -> Any:
 
 
 @_instruction
+def highest_bit(_: Any, word: Any) -> Any:
+    """The position of a word's highest set bit."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        zeros = builder.ctlz(values[0], context.get_constant(numba.boolean, False))
+        return builder.sub(context.get_constant(word, word.bitwidth - 1), zeros)
+
+    return word(word), emit
+
+
+@_instruction
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Have the processor start loading `array[index]`, which will be read soon."""
 

@@ -86,6 +86,17 @@ def test_dofia_finds_the_best_of_a_billion_sets_at_once_even_when_all_tie(lambda
     assert frame["items"][31] == list(range(28))
 
 
+def test_the_longest_rows_are_found_at_once_however_many_ways_they_intersect():
+    rows = [[item for item in range(100) if item != missing] for missing in range(100)]
+    frame = mine_itemsets([*rows, range(50), rows[7]], min_count=1, max_work=10**7)
+    assert frame["items"].tolist() == [rows[7], *rows[:7:-1], *rows[6::-1]]
+
+
+def test_every_set_of_a_large_result_gets_its_own_list():
+    rows = [[f"{row:05}{letter}" for letter in "abcde"[: 4 + row % 2]] for row in range(40_000)]
+    assert mine_itemsets(rows, min_count=1)["items"].tolist() == rows[1::2] + rows[::2]
+
+
 def test_many_rare_items_cost_next_to_nothing():
     frame = mine_itemsets(([0, i] for i in range(1, 200_001)), min_count=2, max_work=10**4)
     assert frame[["items", "count", "occupancy"]].to_numpy().tolist() == [[[0], 200_000, 0.5]]

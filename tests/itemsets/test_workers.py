@@ -12,13 +12,14 @@ from upt_core.errors import SearchLimitError
 from upt_core.itemsets import workers
 
 ROWS = random_rows(3, 400, 60, 0.3)
+SPARSE = random_rows(4, 1500, 100, 0.06)
 # Any 20 of the 40 items are frequent, and no 21 are: 137 billion maximal sets.
 ENDLESS = [[item for item in range(40) if item != missing] for missing in range(40)]
 
 
-def ends(rows, algorithm, max_work):
+def ends(rows, algorithm, min_count, max_work):
     try:
-        mine_rows(rows, algorithm, min_count=12, max_work=max_work)
+        mine_rows(rows, algorithm, min_count=min_count, max_work=max_work)
     except SearchLimitError:
         return False
     return True
@@ -50,21 +51,34 @@ def test_any_number_of_cores_gives_the_same_result(algorithm, monkeypatch):
     assert results[0] == results[1] == results[2]
 
 
-@pytest.mark.parametrize("algorithm", ["dofia", "domafia"])
+@pytest.mark.parametrize("min_count", [1, 2])
+def test_any_number_of_cores_gives_the_same_result_at_a_low_count(min_count, monkeypatch):
+    results = []
+    for cores in (1, 2, 7):
+        use_cores(monkeypatch, cores)
+        results.append(mine_rows(SPARSE, min_count=min_count))
+    assert len(results[0]) >= 1000
+    assert results[0] == results[1] == results[2]
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "data", "min_count"),
+    [("dofia", ROWS, 12), ("domafia", ROWS, 12), ("domafia", SPARSE, 2), ("domafia", SPARSE, 1)],
+)
 def test_the_limit_falls_on_the_same_step_whatever_the_cores_and_the_row_order(
-    algorithm, monkeypatch
+    algorithm, data, min_count, monkeypatch
 ):
     too_little, enough = 0, 2**26
     while enough - too_little > 1:
         middle = (too_little + enough) // 2
-        if ends(ROWS, algorithm, middle):
+        if ends(data, algorithm, min_count, middle):
             enough = middle
         else:
             too_little = middle
-    for cores, rows in ((1, ROWS), (7, ROWS), (2, ROWS[::-1])):
+    for cores, rows in ((1, data), (7, data), (2, data[::-1])):
         use_cores(monkeypatch, cores)
-        assert ends(rows, algorithm, enough)
-        assert not ends(rows, algorithm, too_little)
+        assert ends(rows, algorithm, min_count, enough)
+        assert not ends(rows, algorithm, min_count, too_little)
 
 
 def test_an_endless_search_stops_and_says_what_to_raise():
@@ -86,11 +100,11 @@ def test_ctrl_c_ends_the_search_and_its_threads():
     assert threading.active_count() == threads
 
 
-@pytest.mark.parametrize("algorithm", ["dofia", "domafia"])
-def test_progress_adds_up_to_its_total(algorithm):
+@pytest.mark.parametrize(("algorithm", "min_count"), [("dofia", 12), ("domafia", 12), ("mafia", 1)])
+def test_progress_adds_up_to_its_total(algorithm, min_count):
     done, totals = [], []
     with watching(done.append, totals):
-        mine_rows(ROWS, algorithm, min_count=12)
+        mine_rows(ROWS, algorithm, min_count=min_count)
     assert totals == [sum(done)] == [60]
 
 

@@ -34,7 +34,7 @@ def bounded(
             break
         while cursor > node.begin and stack[cursor - 1] >> 32 < least:
             cursor -= 1
-    return Node(node.size, least, node.begin, cursor, cursor), work
+    return Node(node.size, least, node.begin, cursor, cursor, 0), work
 
 
 @inner

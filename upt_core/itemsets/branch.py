@@ -15,9 +15,16 @@ from upt_core.itemsets.database import AHEAD, Database, Indices, Integers, Rows,
 ITEM = 2**32 - 1
 """The mask of an entry's item. An entry is `count << 32 | item`, so entries sort by count."""
 
+WORD = 64
+"""The bits in a word."""
+
+SPARE = 4
+"""`list_rows` writes this many rows at a time, and needs room for those that it does not keep."""
+
 
 class Branch(NamedTuple):
     items: Integers  # the database's number for each of the branch's items; the root is last
+    nodes: Indices  # by row, its node in the tree
     rows: Rows
     weight: Indices  # by row
     mass: Integers  # by row
@@ -47,21 +54,24 @@ def sort_falling(values: Integers) -> None:
 def project(database: Database, root: int, min_count: int, tally: Integers) -> tuple[Branch, int]:
     """The branch of `root`, and the work that it took. `tally` is scratch, and stays all zeros."""
     first, last = database.starts[root], database.starts[root + 1]
-    weight, n_read = database.weight[first:last], 0
-    for depth in database.depth[first:last]:
-        n_read += depth
+    nodes, weight = np.empty(last - first, np.uint32), np.empty(last - first, np.uint32)
+    mass = np.empty(last - first, np.int64)
+    n_read = _order_by_depth(database, first, nodes, tally)
+    for row in range(len(nodes)):
+        weight[row], mass[row] = database.weight[nodes[row]], database.mass[nodes[row]]
     rows = Rows(np.empty(last - first + 1, np.uint32), np.empty(n_read, np.uint32))
     items = np.empty(root + 1, np.int64)
-    n_seen = _copy_prefixes(database, first, rows, tally, items)
+    n_seen = _copy_prefixes(database, nodes, rows, tally, items)
     items = items[: _keep_frequent(database, root, min_count, rows, tally, items, n_seen)]
 
     next_bit = np.empty(33, np.int64)
     n_words = _lay_out(weight, next_bit)
     branch = Branch(
         items=items,
+        nodes=nodes,
         rows=rows,
         weight=weight,
-        mass=database.mass[first:last],
+        mass=mass,
         usual_mass=database.usual_mass,
         columns=np.zeros((len(items), n_words), np.int64),
         shifts=np.zeros(n_words, np.int64),
@@ -74,15 +84,37 @@ def project(database: Database, root: int, min_count: int, tally: Integers) -> t
 
 
 @inner
+def _order_by_depth(database: Database, first: int, nodes: Indices, tally: Integers) -> int:
+    """List the nodes from `first` on by the length of their prefixes. Give the sum of those.
+
+    The processor can then guess where each row ends, which is most of the cost of a short one.
+    """
+    depths, total, deepest, end = database.depth[first : first + len(nodes)], 0, 0, 0
+    for depth in depths:
+        tally[depth] += 1
+        total, deepest = total + depth, max(deepest, depth)
+    for level in range(deepest + 1):
+        tally[level], end = end, end + tally[level]
+    for at in range(len(depths)):
+        nodes[tally[depths[at]]] = first + at
+        tally[depths[at]] += 1
+    for level in range(deepest + 1):
+        tally[level] = 0
+    return total
+
+
+@inner
 def _copy_prefixes(
-    database: Database, first: int, rows: Rows, tally: Integers, seen: Integers
+    database: Database, nodes: Indices, rows: Rows, tally: Integers, seen: Integers
 ) -> int:
-    """Fill `rows` from node `first` on, and count their items. Say how many were `seen`."""
+    """Fill `rows` from the nodes, and count their items. Say how many were `seen`."""
     end = n_seen = rows.starts[0] = 0
-    for row in range(len(rows.starts) - 1):
-        begin, weight = database.begin[first + row], database.weight[first + row]
-        prefetch(database.prefixes, database.begin[first + min(row + AHEAD, len(rows.starts) - 2)])
-        for at in range(begin, begin + database.depth[first + row]):
+    for row in range(len(nodes)):
+        node, soon = nodes[row], nodes[min(row + AHEAD, len(nodes) - 1)]
+        begin, weight = database.begin[node], database.weight[node]
+        prefetch(database.prefixes, database.begin[soon])
+        prefetch(database.prefixes, database.begin[soon] + database.depth[soon])
+        for at in range(begin, begin + database.depth[node]):
             item = rows.items[end] = seen[n_seen] = database.prefixes[at]
             end += 1
             n_seen += tally[item] == 0
@@ -162,14 +194,24 @@ def _set_bits(branch: Branch, next_bit: Integers) -> None:
 
 @inner
 def list_rows(branch: Branch, held: Integers, among: Integers, out: Indices) -> int:
-    """List in `out` the rows that are in both bitsets, and say how many they are."""
+    """List in `out` the rows that are in both bitsets, and say how many they are.
+
+    A loop over each word's bits would end where the processor cannot guess. So this marks the words
+    that have any, and writes `SPARE` rows for each, whether or not it has so many.
+    """
     n_rows = 0
-    for word in range(len(held)):
-        bits = held[word] & among[word]
-        while bits:
-            out[n_rows] = branch.row_at[word * 64 + lowest_bit(bits)]
-            n_rows += 1
-            bits &= bits - 1
+    for first in range(0, len(held), WORD):
+        busy, ours, theirs = 0, held[first : first + WORD], among[first : first + WORD]
+        for word in range(len(ours)):
+            busy |= (ours[word] & theirs[word] != 0) << word
+        while busy:
+            word, busy = lowest_bit(busy) & 63, busy & busy - 1
+            bits, base, at = ours[word] & theirs[word], (first + word) * WORD, n_rows
+            n_rows += popcount(bits)
+            while bits:
+                for _ in range(SPARE):
+                    out[np.uint64(at)] = branch.row_at[np.uint64(base + (lowest_bit(bits) & 63))]
+                    at, bits = at + 1, bits & bits - 1
     return n_rows
 
 

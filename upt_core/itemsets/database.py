@@ -42,6 +42,7 @@ class Database(NamedTuple):
     depth: Indices
     weight: Indices
     mass: Integers
+    newest_child: Indices  # 0 if no row goes on from the node
     prefixes: Indices
     usual_mass: int  # of one row of the most common length
     allowed: Rows  # each item's allowed partners, rising; no rows at all if any pair will do
@@ -67,6 +68,7 @@ def build(rows: Rows, n_items: int, min_count: int, masses: Masses, allowed: Any
         depth=np.empty(room, np.uint32),
         weight=np.empty(room, np.uint32),
         mass=np.empty(room, np.int64),
+        newest_child=np.empty(room, np.uint32),
         prefixes=np.empty_like(rows.items),
         usual_mass=masses.usual,
         allowed=_partners(allowed, names),
@@ -74,9 +76,9 @@ def build(rows: Rows, n_items: int, min_count: int, masses: Masses, allowed: Any
     )
     columns = Rows(column_starts.astype(np.uint32), np.zeros(room + 2 * AHEAD, np.uint32))
     _transpose(rows, columns.items, cursors)
-    reached, newest_child = np.zeros(len(rows.starts), np.uint32), np.empty(room, np.uint32)
+    reached = np.zeros(len(rows.starts), np.uint32)
     both(
-        lambda: _grow(database, columns, rows.starts, masses.by_length, reached, newest_child),
+        lambda: _grow(database, columns, rows.starts, masses.by_length, reached),
         lambda: _write_prefixes(columns, rows.starts.copy(), database.prefixes),
     )
     return database
@@ -102,14 +104,10 @@ def _transpose(rows: Rows, holders: Indices, cursors: Integers) -> None:
 
 @kernel
 def _grow(
-    tree: Database,
-    columns: Rows,
-    row_starts: Indices,
-    mass_by_length: Integers,
-    reached: Indices,
-    newest_child: Indices,
+    tree: Database, columns: Rows, row_starts: Indices, mass_by_length: Integers, reached: Indices
 ) -> None:
     """Take the items in turn, and move each row that holds the item one node down from node 0."""
+    newest_child = tree.newest_child
     n_nodes, newest_child[0] = 1, 0
     for item in range(len(tree.names)):
         first = n_nodes

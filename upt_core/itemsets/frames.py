@@ -19,6 +19,8 @@ from upt_core.settings import Settings, _explain, _layer
 if TYPE_CHECKING:
     import pandas as pd
 
+_CACHED = 2**16  # items that are made into lists at a time, so that they stay in the cache
+
 
 def mine_itemsets(
     transactions: Iterable[Iterable[Hashable]],
@@ -94,14 +96,16 @@ def _checked(**given: Any) -> Settings:
 
 
 def _as_lists(itemsets: pa.ListArray, labels: NDArray[Any]) -> NDArray[Any]:
-    """A list of labels for each itemset. NumPy makes them, for all sets of one size at a time."""
+    """A list of labels for each itemset. NumPy makes them, for many sets of one size at a time."""
     starts, codes = itemsets.offsets.to_numpy(), itemsets.values.to_numpy()
     sizes = np.diff(starts)
     lists = np.empty(len(sizes), object)
     for size in np.flatnonzero(np.bincount(sizes)).tolist():
-        rows = np.flatnonzero(sizes == size)
+        alike = np.flatnonzero(sizes == size)
         windows = np.lib.stride_tricks.sliding_window_view(codes, size)
-        lists[rows] = np.fromiter(labels.take(windows[starts[rows]]).tolist(), object, len(rows))
+        for rows in np.array_split(alike, len(alike) * size // _CACHED + 1):
+            made = labels.take(windows[starts[rows]]).tolist()
+            lists[rows] = np.fromiter(made, object, len(rows))
     return lists
 
 

@@ -24,6 +24,7 @@ class Node(NamedTuple):
     begin: int
     cursor: int
     end: int
+    word: int  # its rows if it is `narrow`; or else 0, and they are in the walk's `bitsets`
 
 
 class Walk(NamedTuple):
@@ -38,18 +39,37 @@ class Walk(NamedTuple):
     counts: Integers  # scratch, by item
     rows: Indices  # scratch, by row
     bands: NDArray[np.float64]  # scratch for DOFIA's bounds
+    words: Integers  # by item, which rows of the first narrow node hold it
+    masses: Integers  # by bit of those words
+    places: Integers  # by item, where on the stack that node's parent has it
+    blank: Integers  # scratch by item, which stays all zeros
 
 
 @inner
 def node_at(walk: Walk, depth: int) -> Node:
-    size, least, begin, cursor, end = walk.path[depth]
-    return Node(size, least, begin, cursor, end)
+    size, least, begin, cursor, end, word = walk.path[depth]
+    return Node(size, least, begin, cursor, end, word)
 
 
 @inner
 def put(walk: Walk, depth: int, node: Node) -> None:
     for field in range(len(node)):
         walk.path[depth, field] = node[field]
+
+
+@inner
+def intersect(walk: Walk, depth: int, item: int) -> None:
+    """Give the node below `depth` those of its parent's rows that hold `item`."""
+    above, column, held = walk.bitsets[depth], walk.branch.columns[item], walk.bitsets[depth + 1]
+    for word in range(len(held)):
+        held[word] = above[word] & column[word]
+
+
+@inner
+def costs_of(walk: Walk, parent: Node, count: int) -> tuple[int, int]:
+    """The work of counting the rivals of a child of `count` rows: by rows, and by columns."""
+    width, n_words = walk.branch.columns.shape
+    return int(count * walk.row_cost) + width // 4, (parent.end - parent.begin) * (4 + n_words // 4)
 
 
 @inner
@@ -60,20 +80,15 @@ def count_rivals(walk: Walk, stack: Integers, depth: int, parent: Node) -> int:
     """
     branch, item, count = walk.branch, stack[parent.cursor] & ITEM, stack[parent.cursor] >> 32
     walk.head[parent.size] = item
-    above, column, held = walk.bitsets[depth], branch.columns[item], walk.bitsets[depth + 1]
-    for word in range(len(held)):
-        held[word] = above[word] & column[word]
-
-    n_rivals = parent.end - parent.begin
-    by_rows = int(count * walk.row_cost) + len(walk.counts) // 4
-    by_columns = n_rivals * (4 + len(held) // 4)
+    intersect(walk, depth, item)
+    held, (by_rows, by_columns) = walk.bitsets[depth + 1], costs_of(walk, parent, count)
     if by_rows < by_columns:
         count_all(branch, held, walk.counts, walk.rows)
     else:
         for at in range(parent.begin, parent.end):
             if at != parent.cursor:
                 walk.counts[stack[at] & ITEM] = count_with(branch, held, stack[at] & ITEM)
-    return 32 + len(held) + n_rivals + min(by_rows, by_columns)
+    return 32 + len(held) + parent.end - parent.begin + min(by_rows, by_columns)
 
 
 @inner
@@ -87,7 +102,7 @@ def child_of(walk: Walk, stack: Integers, parent: Node) -> Node:
             stack[cursor] = count << 32 | item
             cursor += 1
     sort_falling(stack[parent.end : cursor])
-    return Node(parent.size + 1, parent.least, parent.end, cursor, cursor)
+    return Node(parent.size + 1, parent.least, parent.end, cursor, cursor, 0)
 
 
 @inner
@@ -126,7 +141,7 @@ def absorb(walk: Walk, stack: Integers, node: Node, count: int) -> Node:
             walk.head[size] = entry & ITEM
             stack[at], stack[begin] = stack[begin], entry
             size, begin = size + 1, begin + 1
-    return Node(size, node.least, begin, node.cursor, node.end)
+    return Node(size, node.least, begin, node.cursor, node.end, 0)
 
 
 @inner
@@ -144,7 +159,7 @@ def exclude(walk: Walk, stack: Integers, parent: Node, node: Node, count: int) -
                 return node, True
             stack[end] = item
             end += 1
-    return Node(node.size, node.least, node.begin, node.cursor, end), False
+    return Node(node.size, node.least, node.begin, node.cursor, end, 0), False
 
 
 @inner

@@ -1,127 +1,173 @@
 """From what the branches found to the miners' results."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from upt_core.compiling import inner, kernel, prefetch
-from upt_core.itemsets.database import AHEAD, Indices, Integers, Rows, starts_of
+from upt_core.compiling import highest_bit, inner, kernel, prefetch
+from upt_core.itemsets.database import AHEAD, Indices, Integers, Rows
+from upt_core.itemsets.extended import are_extended
 from upt_core.itemsets.measures import Goal
 from upt_core.itemsets.workers import Found
 from upt_core.threads import both, on_cores, stretches
 
+_KEY_BITS = 63
+
+
+class _Ties(NamedTuple):
+    """What decides between sets of one score."""
+
+    sets: Rows
+    counts: Indices
+    keys: Integers  # they decide nearly always, with no look at the sets themselves
+
 
 def rank(found: Found, goal: Goal, *, by_quality: bool, top_k: int) -> pa.Table:
     """The sets that meet the goal, best first. Ties go by count, then size, then items."""
-    quality, count, size, occupancy, root = found.measures.T
-    sets = Rows(starts_of(size).astype(np.uint32), found.items)
+    sets = found.sets
+    ties = _Ties(sets, found.counts, np.empty(len(found.counts), np.int64))
+    scores = found.quality if by_quality else found.counts.astype(np.float64)
 
     def choose() -> NDArray[np.bool_]:
-        wanted: NDArray[np.bool_] = occupancy >= goal.min_occupancy
-        if not goal.top_k:
-            hashes = np.empty(len(root), np.int64)
-            slots = np.zeros(1 << (3 * len(root) // 2).bit_length(), np.int64)
-            _drop_extended(sets, root.astype(np.uint32), hashes, slots, wanted)
-        return wanted
+        wanted: NDArray[np.bool_] = found.occupancy >= goal.min_occupancy
+        return wanted if goal.top_k else wanted & ~are_extended(sets, found.root)
 
-    falling, counts = -(quality if by_quality else count), count.astype(np.int64)
-    wanted, order = both(choose, lambda: np.argsort(falling))
+    def sort() -> Integers:
+        _write_keys(ties, goal.min_count)
+        return _falling_order(scores)
+
+    wanted, order = both(choose, sort)
     order = order[wanted[order]]
-    ties = np.flatnonzero(np.diff(falling[order], prepend=-np.inf, append=np.inf))
-    scratch = np.empty_like(order)
+    runs = np.flatnonzero(np.diff(scores[order], prepend=np.inf, append=-np.inf))
 
     def break_ties(some: slice) -> None:
-        _sort_runs(sets, counts, ties[some.start : some.stop + 1], order, scratch)
+        starts = runs[some.start : some.stop + 1]
+        scratch = np.empty((2, np.diff(starts).max(initial=0)), np.int64)
+        _sort_runs(ties, starts, order, *scratch)
 
-    on_cores(break_ties, stretches(ties))
+    on_cores(break_ties, stretches(runs))
     best = order[:top_k]
-    items = pa.ListArray.from_arrays(sets.starts.view(np.int32), sets.items.view(np.int32))
-    items, measures = both(lambda: items.take(best), lambda: found.measures.take(best, axis=0))
-    quality, count, _, occupancy, _ = measures.T
-    columns = [items, count.astype(np.int64), count / goal.n_rows, occupancy, quality]
-    return pa.table(columns, ["items", "count", "support", "occupancy", "quality"])
+
+    def measures() -> list[NDArray[Any]]:
+        count = found.counts[best].astype(np.int64)
+        return [count, count / goal.n_rows, found.occupancy[best], found.quality[best]]
+
+    items, columns = both(lambda: _lists(sets, best), measures)
+    return pa.table([items, *columns], ["items", "count", "support", "occupancy", "quality"])
+
+
+def _falling_order(scores: NDArray[np.float64]) -> Integers:
+    """`np.argsort(-scores)`, which is slow where many tie.
+
+    Sorting each score's leading bits with its number leaves next to nothing for a stable sort.
+    """
+    number = (1 << len(scores).bit_length()) - 1
+    order: Integers = ~scores.view(np.int64)
+    order &= ~number
+    order |= np.arange(len(scores))
+    order.sort()
+    order &= number
+    return order.take(np.argsort(-scores.take(order), kind="stable"))
+
+
+def _lists(sets: Rows, chosen: Integers) -> pa.ListArray:
+    taken = Rows(np.zeros(len(chosen) + 1, np.uint32), np.empty_like(sets.items))
+    _take(sets, chosen, taken)
+    items = taken.items[: taken.starts[-1]]
+    return pa.ListArray.from_arrays(taken.starts.view(np.int32), items.view(np.int32))
 
 
 @kernel
-def _drop_extended(
-    sets: Rows, roots: Indices, hashes: Integers, slots: Integers, wanted: NDArray[np.bool_]
-) -> None:
-    """Keep only the sets that are maximal overall. Each is so within its branch.
+def _take(sets: Rows, chosen: Integers, taken: Rows) -> None:
+    """Arrow's `take`, but asking for the sets ahead of time."""
+    end = 0
+    for at in range(len(chosen)):
+        prefetch(sets.starts, chosen[min(at + 2 * AHEAD, len(chosen) - 1)])
+        prefetch(sets.items, sets.starts[chosen[min(at + AHEAD, len(chosen) - 1)]])
+        for place in range(sets.starts[chosen[at]], sets.starts[chosen[at] + 1]):
+            taken.items[np.uint64(end)] = sets.items[place]
+            end += 1
+        taken.starts[at + 1] = end
 
-    Only rarer items can extend such a set. The most frequent of those gives a set that is maximal
-    in that item's branch, and so was found. So it is enough to look up each set without its root.
 
-    `slots` is an empty hash table. A slot takes the upper half of a hash, and a set's number + 1.
+@kernel
+def _write_keys(ties: _Ties, min_count: int) -> None:
+    """Give each set a number, which is no greater than that of any set that it precedes in a tie.
+
+    It is as much as fits of the codes of the count, the size and the steps from item to item.
+    Small steps have short codes, so it reaches many items of a dense set and a few of a sparse one.
     """
-    n_sets, mask = len(roots), len(slots) - 1
-    for one in range(n_sets):
-        total = 0
-        for item in sets.items[sets.starts[one] : sets.starts[one + 1]]:
-            total += _mixed(item)
-        hashes[one] = total
-    for one in range(n_sets):
-        prefetch(slots, hashes[min(one + AHEAD, n_sets - 1)] & mask)
-        at = hashes[one] & mask
-        while slots[at]:
-            at = (at + 1) & mask
-        slots[at] = hashes[one] >> 32 << 32 | one + 1
-        hashes[one] -= _mixed(roots[one])
-    for one in range(n_sets):
-        prefetch(slots, hashes[min(one + AHEAD, n_sets - 1)] & mask)
-        at = hashes[one] & mask
-        while slots[at]:
-            if slots[at] >> 32 == hashes[one] >> 32:
-                other = (slots[at] & 0xFFFFFFFF) - 1
-                if _is_without(sets, other, one, roots[one]):
-                    wanted[other] = False
-            at = (at + 1) & mask
+    sets, count, keys = ties
+    for one in range(len(keys)):
+        begin, end, last = sets.starts[one], sets.starts[one + 1], -1
+        size: Any = np.int64(end - begin)
+        key, used = _append(0, 0, count[one] - min_count + 1, -1)
+        key, used = _append(key, used, size, -1)
+        for at in range(begin, end):
+            key, used = _append(key, used, sets.items[at] - last, 0)
+            last = sets.items[at]
+        keys[one] = key
 
 
 @inner
-def _mixed(item: int) -> int:
-    """A set's hash is the sum of these, so an item can be taken out of it again."""
-    word = (item + 1) * 0x2545F4914F6CDD1D
-    word = (word ^ word >> 29) * 0x5851F42D4C957F2D
-    return word ^ word >> 32
-
-
-@inner
-def _is_without(sets: Rows, one: int, other: int, item: int) -> bool:
-    """Whether one set is the other without `item`, which that holds."""
-    part = sets.items[sets.starts[one] : sets.starts[one + 1]]
-    whole = sets.items[sets.starts[other] : sets.starts[other + 1]]
-    if len(part) + 1 != len(whole):
-        return False
-    differences = 0
-    for at in range(len(part)):
-        differences += part[at] != whole[at + (whole[at] >= item)]
-    return differences == 0
+def _append(key: int, used: int, value: int, flip: int) -> tuple[int, int]:
+    """Add Elias's gamma code, in a form that rises with `value`, or falls if `flip` is -1."""
+    n_bits = highest_bit(value)
+    code, length = (((1 << n_bits) - 1) << n_bits + 1) + value - (1 << n_bits), 2 * n_bits + 1
+    code = (code ^ flip) & ~(-1 << length)
+    return key | code << _KEY_BITS - length >> used, min(used + length, _KEY_BITS)
 
 
 @kernel
 def _sort_runs(
-    sets: Rows, count: Integers, starts: Integers, order: Integers, scratch: Integers
+    ties: _Ties, starts: Integers, order: Integers, entries: Integers, merged: Integers
 ) -> None:
-    """Merge-sort each run of `order`, from one of `starts` to the next."""
+    """Merge-sort each run of `order`, from one of `starts` to the next.
+
+    An entry is a set's key, with its place in the run for the lowest bits.
+    """
     for run in range(len(starts) - 1):
-        begin, end, width = starts[run], starts[run + 1], 1
-        while width < end - begin:
-            for first in range(begin, end - width, 2 * width):
-                left, middle, right = first, first + width, first + width
-                last = min(middle + width, end)
-                for at in range(first, middle):
-                    scratch[at] = order[at]
-                while left < middle:
-                    at = left + right - middle
-                    if right < last and _precedes(sets, count, order[right], scratch[left]):
-                        order[at], right = order[right], right + 1
-                    else:
-                        order[at], left = scratch[left], left + 1
-            width *= 2
+        begin, length, width = starts[run], starts[run + 1] - starts[run], 1
+        if length == 1:
+            continue
+        place = (2 << highest_bit(length)) - 1
+        for at in range(length):
+            entries[at] = ties.keys[order[begin + at]] & ~place | at
+        while width < length:
+            _merge(ties, order[begin : begin + length], place, width, entries, merged)
+            entries, merged, width = merged, entries, 2 * width
+        for at in range(length):
+            merged[at] = order[begin + (entries[at] & place)]
+        for at in range(length):
+            order[begin + at] = merged[at]
 
 
 @inner
-def _precedes(sets: Rows, count: Integers, one: int, other: int) -> bool:
+def _merge(
+    ties: _Ties, run: Integers, place: int, width: int, entries: Integers, merged: Integers
+) -> None:
+    """Merge each two sorted stretches of `width` entries. Only equal keys take a jump."""
+    for first in range(0, len(run), 2 * width):
+        middle, last = min(first + width, len(run)), min(first + 2 * width, len(run))
+        left, right, at = first, middle, first
+        while left < middle and right < last:
+            mine, theirs = entries[np.uint64(left)], entries[np.uint64(right)]
+            goes_right = theirs < mine
+            if mine ^ theirs <= place:
+                goes_right = _precedes(ties, run[theirs & place], run[mine & place])
+            merged[np.uint64(at)] = theirs if goes_right else mine
+            left, right, at = left + 1 - goes_right, right + goes_right, at + 1
+        behind = middle - last if left < middle else 0
+        while at < last:
+            merged[np.uint64(at)] = entries[np.uint64(at + behind)]
+            at += 1
+
+
+@inner
+def _precedes(ties: _Ties, one: int, other: int) -> bool:
+    sets, count, _ = ties
     mine = sets.items[sets.starts[one] : sets.starts[one + 1]]
     theirs = sets.items[sets.starts[other] : sets.starts[other + 1]]
     if count[one] != count[other]:

@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from upt_core.errors import SearchLimitError
-from upt_core.itemsets.database import Database, Indices, Integers
+from upt_core.itemsets.database import Database, Indices, Integers, Rows, starts_of
 from upt_core.itemsets.measures import Goal, Merit
-from upt_core.itemsets.search import HELD, N_MEASURES, ROOTS, STOP, WORK, search
+from upt_core.itemsets.reports import HELD, MEASURES, N_MEASURES, ROOTS, STOP, WORK, Part
+from upt_core.itemsets.search import search
+from upt_core.itemsets.whole import whole_rows
 from upt_core.progress import Advance, step
-from upt_core.threads import cores
+from upt_core.threads import cores, on_cores
 
 MAX_WORK = 5 * 10**10
 """The default limit on steps of work. A step is about one pass of an innermost loop."""
@@ -25,27 +27,31 @@ MAX_HELD = 10**8
 """The limit on the numbers (items and measures) that the sets found may hold."""
 
 _SHARES = 32
-_NO_FLOOR: Merit = (-1.0, 0, 0)
-_Part = tuple[Indices, NDArray[np.float64]]
+_LOWEST: Merit = (-1.0, 0, 0)
 
 
 class Found(NamedTuple):
-    items: Indices  # of all the sets, one after another
-    measures: NDArray[np.float64]  # a row for each set
+    sets: Rows
+    quality: NDArray[np.float64]
+    counts: Indices
+    occupancy: NDArray[np.float64]
+    root: Indices
 
 
 def find(database: Database, goal: Goal, max_work: int) -> Found:
     n_items = len(database.names)
+    are_rows = goal.min_count == 1 and not goal.top_k and not len(database.allowed.starts)
+    miner = whole_rows if are_rows else search
     # A meter for each share, a cache line or two from the next.
     meters = np.zeros((_SHARES, 16), np.int64)
     # An empty share compiles the kernel on this thread, where Ctrl-C can reach the compiler.
-    parts = [search(database, goal, np.arange(0), _NO_FLOOR, meters[0])]
+    parts = [miner(database, goal, np.arange(0), _floor([], goal.top_k), meters[0])]
     with ThreadPoolExecutor(cores()) as pool, step("Mining itemsets", n_items) as advance:
         try:
             for shares in _rounds(n_items, goal):
                 floor, done = _floor(parts, goal.top_k), int(meters[:, ROOTS].sum())
                 running = [
-                    pool.submit(search, database, goal, roots, floor, meter)
+                    pool.submit(miner, database, goal, roots, floor, meter)
                     for roots, meter in zip(shares, meters, strict=False)
                 ]
                 if not _ends_within_limits(running, meters, max_work, advance, done):
@@ -70,11 +76,14 @@ def _rounds(n_items: int, goal: Goal) -> Iterator[list[Integers]]:
         begin = end
 
 
-def _floor(parts: list[_Part], top_k: int) -> Merit:
-    """The merit of the k-th best set so far."""
-    quality, count, size, *_ = _gather(parts).measures.T
-    if not 0 < top_k <= len(count):
-        return _NO_FLOOR
+def _floor(parts: list[Part], top_k: int) -> Merit | None:
+    """The merit of the k-th best set so far. A search for maximal sets has no floor."""
+    if not top_k:
+        return None
+    measures = np.concatenate([np.empty(0), *(measures for _, measures in parts)])
+    quality, count, size, *_ = measures.reshape(-1, N_MEASURES).T
+    if len(count) < top_k:
+        return _LOWEST
     kth = np.lexsort((size, count, quality))[-top_k]
     return float(quality[kth]), int(count[kth]), int(size[kth])
 
@@ -103,6 +112,13 @@ def _too_large(goal: Goal, max_work: int) -> str:
     )
 
 
-def _gather(parts: list[_Part]) -> Found:
-    items, measures = map(np.concatenate, zip(*parts, strict=True))
-    return Found(items, measures.reshape(-1, N_MEASURES))
+def _gather(parts: list[Part]) -> Found:
+    items, measures = zip(*parts, strict=True)
+
+    def column(field: int) -> NDArray[Any]:
+        values = [part[field::N_MEASURES] for part in measures]
+        return np.concatenate(values, dtype=MEASURES[field], casting="unsafe")
+
+    quality, count, size, occupancy, root = on_cores(column, range(N_MEASURES))
+    sets = Rows(starts_of(size).astype(np.uint32), np.concatenate(items))
+    return Found(sets, quality, count, occupancy, root)
