@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from itertools import pairwise
 from threading import Event
 from typing import Any, TypeVar
@@ -17,6 +17,8 @@ from upt_core.progress import Advance, step, watched_by
 
 A = TypeVar("A")
 B = TypeVar("B")
+
+_abandoned: ContextVar[Event] = ContextVar("abandoned")
 
 
 def cores() -> int:
@@ -48,7 +50,8 @@ def both(first: Callable[[], A], second: Callable[[], B]) -> tuple[A, B]:
 def aside(work: Callable[[], B]) -> Iterator[Callable[[], B]]:
     """Start some work in a thread. Yields a function that waits for its result, or its error.
 
-    Work that is still going on at the end of the `with` is stopped when it next reports progress.
+    Work that is still going on at the end of the `with` is stopped when it next reports progress,
+    or calls `stop_if_abandoned`.
     """
     callers, abandoned = copy_context(), Event()
 
@@ -64,6 +67,7 @@ def aside(work: Callable[[], B]) -> Iterator[Callable[[], B]]:
             yield advance_or_stop
 
     def watched() -> B:
+        _abandoned.set(abandoned)
         with watched_by(watcher):
             return work()
 
@@ -72,3 +76,9 @@ def aside(work: Callable[[], B]) -> Iterator[Callable[[], B]]:
             yield pool.submit(watched).result
         finally:
             abandoned.set()
+
+
+def stop_if_abandoned() -> None:
+    """For work that waits, and so has no progress to report."""
+    if (abandoned := _abandoned.get(None)) and abandoned.is_set():
+        raise CancelledError

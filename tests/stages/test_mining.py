@@ -1,4 +1,5 @@
 import random
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,7 +8,7 @@ import upt_core
 from tests.stores import contents, exported, load, write_log
 from upt_core.errors import CollapseError, InputError, SearchLimitError, StoreError
 from upt_core.settings import Settings
-from upt_core.stages import erasure, publishing, status
+from upt_core.stages import erasure, mining, publishing, status, subtask_sets
 from upt_core.stages.mining import build_subtasks, build_tasks, rebuild
 from upt_core.stages.publishing import Intent
 from upt_core.stages.tags import import_tags
@@ -249,6 +250,45 @@ def test_a_set_is_stored_whole_though_its_tasks_fail(loaded):
     with pytest.raises(SearchLimitError):
         rebuild(loaded, settings(method="paper", min_count=1, max_work=10))
     assert build_tasks(loaded, settings()).counts["tasks"] >= 8
+
+
+def test_a_set_that_cannot_be_stored_is_reported_though_its_tasks_fail_too(loaded, monkeypatch):
+    def full(*_):
+        raise StoreError("The disk is full.")
+
+    monkeypatch.setattr(results, "add_subjects", full)
+    with pytest.raises(StoreError, match="full"):
+        rebuild(loaded, settings(method="paper", min_count=1, max_work=10))
+
+
+def test_ctrl_c_does_not_wait_for_a_writer_that_holds_up_the_set(planted, tmp_path, monkeypatch):
+    writing, done, take_ids = threading.Event(), threading.Event(), subtask_sets._take_ids
+
+    def long_ingest():
+        with store.write():
+            writing.set()
+            return done.wait(20)
+
+    def take_ids_and_lose_the_lock(*arguments):
+        taken = take_ids(*arguments)
+        ingests.append(other.submit(long_ingest))
+        writing.wait()
+        return taken
+
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(subtask_sets, "_take_ids", take_ids_and_lose_the_lock)
+    monkeypatch.setattr(mining, "_make_run", interrupted)
+    with open_store(Settings(home=tmp_path)) as store, ThreadPoolExecutor(1) as other:
+        ingests = []
+        load(store, planted / "log.csv")
+        with pytest.raises(KeyboardInterrupt):
+            rebuild(store, settings())
+        done.set()
+        assert ingests[0].result(), "the rebuild outwaited the ingest"
+        with store.read() as connection:
+            assert runs.every_set(connection) == []
 
 
 def test_a_dump_that_arrives_as_a_rebuild_starts_waits_for_the_next(loaded, tmp_path, monkeypatch):

@@ -1,7 +1,8 @@
 """Making a set of subtasks, and handing it to the tasks stage while it is still being stored."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -80,7 +81,18 @@ def make_set(snapshot: Snapshot, trial: bool) -> OpenSet:
     def load() -> tuple[Subtasks, pa.Table]:
         return stored.as_subtasks(snapshot.connection, rows, subjects, log.site_of_page), subjects
 
-    return OpenSet(record, load, snapshot.stack.enter_context(aside(write)))
+    return OpenSet(record, load, snapshot.stack.enter_context(_storing(write)))
+
+
+@contextmanager
+def _storing(write: Callable[[], None]) -> Iterator[Callable[[], None]]:
+    """If the tasks fail, the set is still wanted for the next try. Only an interrupt drops it."""
+    with aside(write) as wait:
+        try:
+            yield wait
+        except Exception:
+            wait()
+            raise
 
 
 def _take_ids(store: Store, chosen: lineage.Chosen, tags: pa.ChunkedArray) -> tuple[int, Ints]:

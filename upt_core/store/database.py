@@ -15,6 +15,7 @@ from upt_core.errors import StoreError
 from upt_core.settings.store import StoreSettings
 from upt_core.store.dialect import Dialect
 from upt_core.store.migrations import migrate
+from upt_core.threads import stop_if_abandoned
 
 logger = logging.getLogger(__name__)
 
@@ -90,6 +91,7 @@ class Store:
         with self._plain_errors(), self.dialect.lock(name) as try_lock:
             tries = 0
             while not try_lock():
+                stop_if_abandoned()
                 tries += 1
                 if tries == 40:
                     logger.info("Waiting for another process to free the store's %s lock.", name)
