@@ -146,3 +146,11 @@ def test_a_file_that_moved_within_the_inbox_and_grew_counts_once(small_site):
     assert volumes() == {"vinegar": 1, "salt": 1}
     (folder / "c.txt").write_text(f"{VINEGAR}\n{SALT}\n{SALT}\n")
     assert volumes() == {"vinegar": 2, "salt": 3}
+
+
+def test_a_file_is_not_taken_for_a_vanished_one_by_what_that_held_long_ago(site):
+    site.add_queries({}, "today.csv")  # only a header, with which every export begins
+    site.add_queries({VINEGAR: 5}, "today.csv")
+    (site.folder / "today.csv").unlink()
+    site.add_queries({VINEGAR: 7}, "other.csv")
+    assert site.volumes("remove rust") == {"vinegar": 12}

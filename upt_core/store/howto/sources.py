@@ -11,7 +11,7 @@ from upt_core.store.tables.howto import digests, guides, sources
 
 
 class Content(NamedTuple):
-    """What a source once held."""
+    """What a source held when it was last loaded."""
 
     size: int
     digest: str
@@ -43,21 +43,26 @@ def has_searches(connection: Connection) -> bool:
 
 def note_loaded(connection: Connection, source: int, digest: str, *, only: bool) -> None:
     """With `only`, the source's earlier contents count as new if they come back."""
-    if only:
-        connection.execute(digests.delete().where(digests.c.source_id == source))
+    outdated = digests.delete().where(digests.c.source_id == source)
+    connection.execute(outdated if only else outdated.where(digests.c.digest.contains("/")))
     connection.execute(digests.insert().values(source_id=source, digest=digest))
 
 
 def note_size(connection: Connection, kind: str, digest: str, size: int) -> None:
-    """Of a content that was loaded. It tells how much of a longer file to compare with it."""
+    """Of a content that was loaded. It tells how much of a longer file to compare with it.
+
+    A source has one size, that of its last content: an earlier one says nothing of a move.
+    """
+    other = digests.alias()
+    has_size = exists().where(other.c.source_id == sources.c.id, other.c.digest.contains("/"))
     holders = select(literal(f"{digest}/{size}"), digests.c.source_id).join(sources)
-    holders = holders.where(digests.c.digest == digest, sources.c.kind == kind)
+    holders = holders.where(digests.c.digest == digest, sources.c.kind == kind, ~has_size)
     insert = dialect_of(connection).insert(digests).from_select(digests.c, holders)
     connection.execute(insert.on_conflict_do_nothing())
 
 
 def contents(connection: Connection, kind: str) -> list[Content]:
-    """Those whose size was noted."""
+    """The last of each source, if its size was noted."""
     query = select(digests.c.digest, sources.c.name, sources.c.id).join_from(digests, sources)
     rows = connection.execute(query.where(sources.c.kind == kind, digests.c.digest.contains("/")))
     parted = ((*text.split("/"), name, source) for text, name, source in rows)

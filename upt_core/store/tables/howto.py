@@ -23,7 +23,7 @@ sources = Table(
     UniqueConstraint("kind", "name", name="howto_sources_name"),
 )
 
-# The contents that a source has had. One of queries has a second row, as DIGEST/SIZE.
+# The contents that a source has had. The last one of queries has a second row, as DIGEST/SIZE.
 digests = Table(
     "howto_digests",
     metadata,
