@@ -114,6 +114,16 @@ def test_a_bland_subtask_is_withheld_with_the_site_behind_it(tmp_path, method):
         assert "poems" in offered(answer.rows)  # few of its users are on the withheld site
 
 
+def test_a_subtask_is_not_withheld_for_a_small_share_of_its_use(tmp_path):
+    people = [f"p{n}" for n in range(30)]
+    rows = [(user, url("dodos", n), None, None) for user in people for n in (1, 2, 3)]
+    rows += [(user, url("dodos", 9), "Living with HIV", None) for user in people[:12]]
+    with Mined({"home": tmp_path}, log(rows)).recommender() as recommender:
+        rows = recommender.for_pages([url("tides")], top_k=1_000).rows
+    assert "dodos" in offered(rows)
+    assert "dodos9.com" not in rows.to_csv()
+
+
 def test_excluded_hosts_are_neither_used_nor_offered(mined):
     with mined.recommender(exclude_hosts=["carhire1.com", "wine1.com"]) as recommender:
         answer = recommender.for_pages([*TRIP, url("wine")])

@@ -73,14 +73,16 @@ def of_withheld_sites(connection: Connection, run: Run, model: Model) -> Mask:
     """The model's subtasks that are sensitive by their sites, however bland their own tags.
 
     A site may be withheld for what its pages say, which is read only after subtasks are found.
+    Use is summed over sites, as it is then. The model has only the most used sites, so a subtask's
+    own number of users is the least that its use can be.
     """
-    withheld = np.flatnonzero(model.site_sensitive)
-    hosts = recommend.hosts(connection, pa.array(model.site_ids[withheld])).fill_null("")
+    hosts = recommend.hosts(connection, pa.array(model.site_ids)).fill_null("")
     own = recommend.mined_sites(connection, run.set_id, hosts)["subtask_ids"].combine_chunks()
-    main = at_most_one(model.site_subtask[withheld], len(model.subtask_ids))
+    main = at_most_one(model.site_subtask, len(model.subtask_ids))
     behind = among(own.fill_null([]), model.subtask_ids).maximum(main)
-    delicate = model.site_users[withheld] @ behind
-    return np.asarray((delicate > 0) & (delicate >= SENSITIVE_SHARE * model.together.diagonal()))
+    delicate = (model.site_users * model.site_sensitive) @ behind
+    whole = np.maximum(model.site_users @ behind, model.together.diagonal())
+    return np.asarray((delicate > 0) & (delicate >= SENSITIVE_SHARE * whole))
 
 
 def check_top_k(k: int) -> None:
