@@ -16,7 +16,7 @@ from upt_core.threads import on_cores, stretches
 
 @dataclass(frozen=True)
 class TagLists:
-    """Tags are in text order. So are `tag_lists`, so that no sum depends on that of subjects."""
+    """Tags are in text order. `tag_lists` sorts lists too, so the subjects' order moves no sum."""
 
     tags: pa.Array
     lists: Incidence
