@@ -64,6 +64,11 @@ def _version(package: Path) -> str:
     return f"{zlib.crc32(Path(__file__).read_bytes() + compiled):x}"
 
 
+@kernel
+def start_numba() -> None:
+    """The first call of any kernel loads much of Numba. This one does no more."""
+
+
 def allocating(function: Function) -> Function:
     """Compile a function that only kernels call, and that makes arrays or grows lists."""
     return cast(Function, _njit(no_cpython_wrapper=True)(function))

@@ -3,12 +3,14 @@
 import logging
 from dataclasses import replace
 from datetime import UTC, datetime
+from importlib import import_module
 from typing import Any
 
 import pyarrow as pa
 
 from upt_core import progress, results
 from upt_core.errors import InputError
+from upt_core.files.columns import Mask
 from upt_core.model import Log, Subtasks, Tagging
 from upt_core.settings import Settings
 from upt_core.settings.mining import MiningSettings, SubtaskSettings
@@ -23,7 +25,7 @@ from upt_core.stages.timelines import top_timelines
 from upt_core.store import Store, counters, recommend, runs, timelines
 from upt_core.store import results as stored
 from upt_core.store.runs import Run, SubtaskSet
-from upt_core.threads import aside
+from upt_core.threads import aside, both
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +59,13 @@ def build_tasks(store: Store, settings: Settings, intent: Intent = BY_HAND) -> R
         return _make_run(snapshot, newest, intent)
 
 
+def warm_up() -> None:
+    """Load what mining needs. That takes half a second, which a caller may have to spare."""
+    for module in ("subtasks.finding", "tasks", "recommend.learning", "stages.placing"):
+        import_module(f"upt_core.{module}")
+    import_module("upt_core.compiling").start_numba()
+
+
 def _catch_up(store: Store, settings: Settings) -> None:
     expire(store, settings)
     fetch_tags(store, settings)
@@ -87,20 +96,24 @@ def _make_run(snapshot: Snapshot, opened: OpenSet, intent: Intent) -> Run:
         notes.append(_OTHER_EVENTS)
     subtasks = curated.without(subtasks, hidden)
     subtask_ids = subtasks.table["subtask_id"].to_numpy()
-    with progress.step("Finding tasks"):
+    log.user_ranks()  # here, since two threads must not share the connection that reads them
+
+    def groundwork() -> tuple[Mask, pa.Table]:
+        with store.read() as connection:
+            return (
+                sensitive_subjects(connection, settings, log, subtasks.subject_of_page, subjects),
+                lineage.subtask_changes(connection, chosen, subtasks.table),
+            )
+
+    with aside(groundwork) as laid, progress.step("Finding tasks"):
         baskets = make_baskets(log, subtasks, bursts=settings.method == "default")
         found = tasks_in(baskets, subtasks.table["label"].to_pylist(), settings)
-
-    def described() -> tuple[dict[int, dict[str, Any]], pa.Table]:
-        with store.read() as connection:
-            changes = lineage.subtask_changes(connection, chosen, subtasks.table)
-        return top_timelines(baskets, subtask_ids, found), changes
-
-    with aside(described) as description, progress.step("Learning what comes next"):
-        of_page = subtasks.subject_of_page
-        sensitive = sensitive_subjects(snapshot.connection, settings, log, of_page, subjects)
-        model = learn(log, subtasks, sensitive, found.table["subtasks"])[0].to_bytes()
-        timed, changes = description()
+        sensitive, changes = laid()
+    with progress.step("Learning what comes next"):
+        model, timed = both(
+            lambda: learn(log, subtasks, sensitive, found.table["subtasks"])[0].to_bytes(),
+            lambda: top_timelines(baskets, subtask_ids, found),
+        )
     members = results.with_ids(found.table["subtasks"], subtask_ids)
     opened.wait()
     with store.write() as connection:

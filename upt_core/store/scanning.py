@@ -10,7 +10,6 @@ from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from sqlalchemy import BigInteger, Connection, Select, Table, exists, func, select
 
@@ -19,6 +18,7 @@ from upt_core.exclusions import Exclusions
 from upt_core.model import Events, Ints, Log
 from upt_core.settings.selection import SelectionSettings
 from upt_core.store import bulk, counters
+from upt_core.store.dialect import dialect_of
 from upt_core.store.growth import same_event
 from upt_core.store.tables.events import dumps, event_copies, events, pages, sites, users
 from upt_core.threads import aside
@@ -163,8 +163,15 @@ def _flagged(
 
 
 def _user_ranks(connection: Connection) -> Ints:
-    ranks: Ints = pc.rank(user_names(connection), tiebreaker="first").to_numpy().astype(np.int64)
-    return ranks - 1
+    """Numbers that are not in use come last."""
+    count = counters.current(connection, users.name) + 1
+    by_name = users.c.name.collate(dialect_of(connection).byte_order)
+    # With a limit, no database may take a subquery's order for idle.
+    ids = bulk.read(connection, select(users.c.id).order_by(by_name).limit(count))["id"].to_numpy()
+    ranks = np.full(count, -1, np.int64)
+    ranks[ids] = np.arange(len(ids))
+    ranks[ranks < 0] = np.arange(len(ids), count)
+    return ranks
 
 
 def _texts_by_id(connection: Connection, table: Table, column: str) -> pa.Array:

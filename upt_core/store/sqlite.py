@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -93,21 +92,19 @@ class Sqlite:
         return insert(table)
 
     def append(self, connection: Connection, table: Table, rows: "pa.Table") -> None:
-        import pyarrow as pa
-
+        # The driver is slow to bind None, so a column of nothing else is written into the statement.
+        bound = [name for name in rows.column_names if rows[name].null_count < rows.num_rows]
+        bound = bound or rows.column_names
         quote = connection.dialect.identifier_preparer.quote
         start = f"INSERT INTO {quote(table.name)} ({','.join(map(quote, rows.column_names))})"
-        row = f"({','.join('?' * rows.num_columns)})"
+        row = f"({','.join('?' if name in bound else 'NULL' for name in rows.column_names)})"
+        rows = rows.select(bound)
         width = rows.num_columns * _ROWS_PER_INSERT
         with closing(connection.connection.cursor()) as cursor:
             for batch in rows.to_batches(_BATCH_ROWS):
-                columns = (
-                    c.cast(pa.timestamp("us")).cast(pa.string())
-                    if pa.types.is_timestamp(c.type)
-                    else c
-                    for c in batch.columns
-                )
-                values = list(chain.from_iterable(zip(*map(_as_list, columns), strict=True)))
+                values: list[Any] = [None] * (batch.num_rows * batch.num_columns)
+                for at, column in enumerate(batch.columns):
+                    values[at :: batch.num_columns] = _as_list(column)
                 whole = len(values) - len(values) % width
                 cursor.executemany(
                     f"{start} VALUES {','.join([row] * _ROWS_PER_INSERT)}",
@@ -168,6 +165,10 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
 def _as_list(column: "pa.Array") -> list[Any]:
     import pyarrow as pa
 
+    if pa.types.is_timestamp(column.type):
+        column = column.cast(pa.timestamp("us")).cast(pa.string())
+    elif pa.types.is_boolean(column.type):  # the driver would look for an adapter for each
+        column = column.cast(pa.int8())
     quick = not column.null_count or pa.types.is_string(column.type)  # NumPy has no missing int
     values: list[Any] = (
         column.to_numpy(zero_copy_only=False).tolist() if quick else column.to_pylist()
