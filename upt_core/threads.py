@@ -79,6 +79,6 @@ def aside(work: Callable[[], B]) -> Iterator[Callable[[], B]]:
 
 
 def stop_if_abandoned() -> None:
-    """For work that waits, and so has no progress to report."""
+    """For long work that has no progress to report."""
     if (abandoned := _abandoned.get(None)) and abandoned.is_set():
         raise CancelledError

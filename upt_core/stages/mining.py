@@ -25,7 +25,7 @@ from upt_core.stages.timelines import top_timelines
 from upt_core.store import Store, counters, recommend, runs, timelines
 from upt_core.store import results as stored
 from upt_core.store.runs import Run, SubtaskSet
-from upt_core.threads import aside, both
+from upt_core.threads import aside
 
 logger = logging.getLogger(__name__)
 
@@ -109,11 +109,13 @@ def _make_run(snapshot: Snapshot, opened: OpenSet, intent: Intent) -> Run:
         baskets = make_baskets(log, subtasks, bursts=settings.method == "default")
         found = tasks_in(baskets, subtasks.table["label"].to_pylist(), settings)
         sensitive, changes = laid()
-    with progress.step("Learning what comes next"):
-        model, timed = both(
-            lambda: learn(log, subtasks, sensitive, found.table["subtasks"])[0].to_bytes(),
-            lambda: top_timelines(baskets, subtask_ids, found),
-        )
+
+    def learnt() -> bytes:
+        with progress.step("Learning what comes next"):
+            return learn(log, subtasks, sensitive, found.table["subtasks"])[0].to_bytes()
+
+    model = snapshot.stack.enter_context(aside(learnt))
+    timed = top_timelines(baskets, subtask_ids, found)
     members = results.with_ids(found.table["subtasks"], subtask_ids)
     opened.wait()
     with store.write() as connection:
@@ -135,11 +137,11 @@ def _make_run(snapshot: Snapshot, opened: OpenSet, intent: Intent) -> Run:
         runs.add(connection, run)
         stored.add_tasks(connection, run.id, results.task_rows(found.table, ids, subtask_ids))
         timelines.add(connection, run.id, {int(ids[row]): each for row, each in timed.items()})
-        recommend.add(connection, run.id, model)
         lineage.record_changes(connection, run, changes)
         if not (run.trial or run.held):
             runs.publish(connection, run.id)
         runs.prune(connection, settings.keep_runs)
+        recommend.add(connection, run.id, model())
     return publishing.unless_held(run)
 
 

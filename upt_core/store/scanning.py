@@ -21,7 +21,7 @@ from upt_core.store import bulk, counters
 from upt_core.store.dialect import dialect_of
 from upt_core.store.growth import same_event
 from upt_core.store.tables.events import dumps, event_copies, events, pages, sites, users
-from upt_core.threads import aside
+from upt_core.threads import aside, stop_if_abandoned
 
 _CHUNK_EVENTS = 500_000
 _EVENTS_IN_MEMORY = 12_000_000  # 200 MB. Any more go to a temporary file.
@@ -48,7 +48,13 @@ def open_log(
             ranks = threads.enter_context(aside(partial(_after, chunks, ranks)))
         rules = Exclusions(selection)
         whole = not (selection.window() or selection.feeds or rules.any_users or rules.any_pages)
-        yield Log(lambda: (chunk() for chunk in chunks()), site_of_page(connection), ranks, whole)
+        yield Log(lambda: _replayed(chunks()), site_of_page(connection), ranks, whole)
+
+
+def _replayed(chunks: list[_Chunk]) -> Iterator[Events]:
+    for chunk in chunks:
+        stop_if_abandoned()
+        yield chunk()
 
 
 def _after(earlier: Callable[[], object], work: Callable[[], Ints]) -> Ints:
