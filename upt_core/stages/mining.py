@@ -3,7 +3,6 @@
 import logging
 from dataclasses import replace
 from datetime import UTC, datetime
-from importlib import import_module
 from typing import Any
 
 import pyarrow as pa
@@ -57,13 +56,6 @@ def build_tasks(store: Store, settings: Settings, intent: Intent = BY_HAND) -> R
         if (newest := newest_set(snapshot)) is None:
             raise InputError("There are no subtasks yet. Run `upt subtasks` first.")
         return _make_run(snapshot, newest, intent)
-
-
-def warm_up() -> None:
-    """Load what mining needs. That takes half a second, which a caller may have to spare."""
-    for module in ("subtasks.finding", "tasks", "recommend.learning", "stages.placing"):
-        import_module(f"upt_core.{module}")
-    import_module("upt_core.compiling").start_numba()
 
 
 def _catch_up(store: Store, settings: Settings) -> None:

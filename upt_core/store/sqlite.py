@@ -92,7 +92,7 @@ class Sqlite:
         return insert(table)
 
     def append(self, connection: Connection, table: Table, rows: "pa.Table") -> None:
-        # The driver is slow to bind None, so a column of nothing else is written into the statement.
+        # The driver is slow to bind None, so a column of nulls is written into the statement.
         bound = [name for name in rows.column_names if rows[name].null_count < rows.num_rows]
         bound = bound or rows.column_names
         quote = connection.dialect.identifier_preparer.quote
