@@ -58,7 +58,7 @@ class Sqlite:
 
     def begin(self, connection: Connection, *, writing: bool) -> None:
         # A writer returns to its pages. A reader seldom does, and filling a large cache is slow.
-        connection.exec_driver_sql(f"PRAGMA cache_size = -{(128 if writing else 8) << 10}")
+        connection.exec_driver_sql(f"PRAGMA cache_size = -{(128 if writing else 32) << 10}")
         if writing:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
