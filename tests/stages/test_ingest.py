@@ -14,7 +14,7 @@ from upt_core.settings import Settings
 from upt_core.settings.logs import LogSettings
 from upt_core.settings.selection import ExclusionSettings
 from upt_core.stages import erasure, status
-from upt_core.store import scanning, user_keys
+from upt_core.store import chunks, scanning, user_keys
 from upt_core.store.tables.events import dumps
 
 T = "2024-03-05T12:00:00Z"
@@ -206,7 +206,7 @@ def test_small_parts_and_chunks_change_nothing(store, planted, tmp_path, monkeyp
     lines = (planted / "log.csv").read_text().splitlines(keepends=True)
     (tmp_path / "a.csv").write_text("".join(lines + lines[1:] * 4))
     monkeypatch.setattr(numbering, "_PART_BYTES", 1)
-    monkeypatch.setattr(scanning, "_CHUNK_EVENTS", 40)
+    monkeypatch.setattr(chunks, "CHUNK_EVENTS", 40)
     monkeypatch.setattr("upt_core.store.sqlite._BATCH_ROWS", 777)
     [dump] = load(store, tmp_path / "a.csv")
     assert dump.stored == len(set(lines)) - 1
@@ -219,7 +219,7 @@ def test_small_parts_and_chunks_change_nothing(store, planted, tmp_path, monkeyp
 
 def test_events_that_wait_on_disk_equal_those_held_in_memory(store, planted, monkeypatch):
     load(store, planted / "log.csv")
-    monkeypatch.setattr(scanning, "_CHUNK_EVENTS", 999)
+    monkeypatch.setattr(chunks, "CHUNK_EVENTS", 999)
     scans = []
     for room in (10**9, 3_000):
         monkeypatch.setattr(scanning, "_EVENTS_IN_MEMORY", room)

@@ -21,7 +21,7 @@ from upt_core.model import NO_TIME
 from upt_core.settings import Settings
 from upt_core.settings.selection import DAY
 from upt_core.stages.rereading import reading_of, tell_if_read_otherwise
-from upt_core.store import Store, counters, growth, ledger, loading, user_keys
+from upt_core.store import Store, counters, growth, ledger, loading, packs, user_keys
 from upt_core.store.ledger import Dump
 
 logger = logging.getLogger(__name__)
@@ -180,4 +180,6 @@ def _merge(
             loading.add_searches(connection, dump_id, searched)
         if read.events:
             counters.take(connection, "events")
+        if not settings.oldest_kept():  # or each night's erasure would drop them
+            packs.make_if_large(connection)
         return Ingested(source.name, dump, new=True)

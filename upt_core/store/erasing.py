@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, Table, exists, func, select
 
 from upt_core.model import NO_TIME
-from upt_core.store import edits, growth, nightly
+from upt_core.store import edits, growth, nightly, packs
 from upt_core.store.tables.events import (
     dumps,
     event_copies,
@@ -80,6 +80,7 @@ def _release(connection: Connection, condition: _Condition) -> int:
 def _sweep(connection: Connection) -> None:
     """Erase the users, pages and sites that no event has any more, and what refers to them."""
     nightly.note_erasure(connection)
+    packs.drop(connection)
     for column, kept in [
         (users.c.id, events.c.user_id),
         (pages.c.id, events.c.page_id),

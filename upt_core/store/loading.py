@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Table, literal, select
 
 from upt_core.logs.numbering import Numbered, distinct_in_order
 from upt_core.model import Events, Ints
-from upt_core.store import bulk, counters
+from upt_core.store import bulk, counters, packs
 from upt_core.store.growth import same_event
 from upt_core.store.tables.events import (
     event_copies,
@@ -48,6 +48,8 @@ def add_events(connection: Connection, dump_id: int, part: Numbered, keys: pa.Ar
         if stored < len(user):
             copies = held.join(events, same_event(new, events)).where(events.c.dump_id != dump_id)
             bulk.insert_missing(connection, event_copies, copies)
+    if stored:
+        packs.add(connection, Events(user, page, time))
     return stored
 
 

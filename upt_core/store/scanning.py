@@ -11,19 +11,19 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from sqlalchemy import BigInteger, Connection, Select, Table, exists, func, select
+from sqlalchemy import Connection, Select, Table, exists, func, select
 
 from upt_core import progress
 from upt_core.exclusions import Exclusions
 from upt_core.model import Events, Ints, Log
 from upt_core.settings.selection import SelectionSettings
-from upt_core.store import bulk, counters
+from upt_core.store import bulk, counters, packs
+from upt_core.store.chunks import whole_users
 from upt_core.store.dialect import dialect_of
 from upt_core.store.growth import same_event
 from upt_core.store.tables.events import dumps, event_copies, events, pages, sites, users
 from upt_core.threads import aside, stop_if_abandoned
 
-_CHUNK_EVENTS = 500_000
 _EVENTS_IN_MEMORY = 12_000_000  # 200 MB. Any more go to a temporary file.
 _Chunk = Callable[[], Events]
 
@@ -124,7 +124,9 @@ def _selected(connection: Connection, selection: SelectionSettings) -> Iterator[
         described = select(pages.c.id, sites.c.host.label("site"), pages.c.title)
         described = described.outerjoin(sites, sites.c.id == pages.c.site_id)
         page_out = _flagged(connection, pages, described, rules.pages)
-    for chunk in _whole_users(connection, selected_events(selection)):
+    packed = not (selection.window() or selection.feeds) and packs.are_kept(connection)
+    query = selected_events(selection)
+    for chunk in packs.read(connection) if packed else whole_users(connection, query):
         keep = np.ones(len(chunk.user), bool)
         if user_out is not None:
             keep &= ~user_out[chunk.user]
@@ -132,28 +134,6 @@ def _selected(connection: Connection, selection: SelectionSettings) -> Iterator[
             keep &= ~page_out[chunk.page]
         if keep.any():
             yield chunk if keep.all() else Events(*(column[keep] for column in chunk))
-
-
-def _whole_users(connection: Connection, query: "Select[Any]") -> Iterator[Events]:
-    # Each column costs about as much to read as the scan itself, so two travel as one.
-    packed = events.c.user_id.cast(BigInteger) * 2**32 + events.c.page_id
-    pairs = query.with_only_columns(packed.label("packed"), events.c.time)
-    pairs = pairs.order_by(events.c.user_id, events.c.time)
-    first, size = 0, _CHUNK_EVENTS
-    while True:
-        rows = bulk.read(connection, pairs.where(events.c.user_id >= first).limit(size))
-        pair = rows["packed"].to_numpy()
-        user, page = (pair >> 32).astype(np.int32), pair.astype(np.int32)
-        time = (
-            rows["time"].to_numpy().copy()
-        )  # Arrow's is read-only, and would compile kernels anew
-        last = len(user) < size
-        # The last user's events may go on, so the next chunk starts with that user.
-        whole = slice(None if last else np.searchsorted(user, user[-1]))
-        yield Events(user[whole], page[whole], time[whole])
-        if last:
-            return
-        first, size = int(user[-1]), _CHUNK_EVENTS if whole.stop else 2 * size
 
 
 def _flagged(

@@ -7,6 +7,7 @@ from sqlalchemy import (
     Column,
     ForeignKey,
     Integer,
+    LargeBinary,
     Table,
     Text,
     UniqueConstraint,
@@ -91,6 +92,16 @@ events = Table(
     Column("page_id", Integer, primary_key=True),
     Column("dump_id", Integer, nullable=False),  # one dump that holds it
     sqlite_with_rowid=False,
+)
+
+# See `store.packs`.
+event_packs = Table(
+    "event_packs",
+    metadata,
+    Column("first_user", Integer, primary_key=True),
+    Column("piece", Integer, primary_key=True),
+    Column("events", Integer, nullable=False),
+    Column("data", LargeBinary, nullable=False),  # an Arrow stream of user, page and time
 )
 
 # The other dumps that hold an event.
