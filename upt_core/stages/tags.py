@@ -15,6 +15,7 @@ from upt_core.store import Store, counters, tag_files, tags
 from upt_core.tagging import rules
 from upt_core.tagging.files import TagFile, open_tag_files, stored_name
 from upt_core.tagging.sources import Sources
+from upt_core.threads import both
 
 MAX_BATCHES = 256
 
@@ -113,7 +114,11 @@ def load_tagging(store: Store, settings: Settings) -> Tagging:
         def cached(name: str, sites: pa.Table) -> pa.Table:
             return with_answers(sites, tags.read_answers(connection, "sites", name, None))
 
-        sites = rules.first_answers(tags.read_sites(connection), settings.sources, cached)
+        known = tags.read_sites(connection)
+        sites, _ = both(
+            lambda: rules.first_answers(known, settings.sources, cached),
+            lambda: judge.roles(known["host"].combine_chunks()),  # it remembers these hosts
+        )
         sites = rules.with_roles(sites, judge)
         worded = tags.read_tagged_pages(
             connection, rules.WORDS if rules.reads_pages(settings) else None

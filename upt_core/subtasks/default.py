@@ -25,6 +25,7 @@ from upt_core.subtasks.pieces import join_pieces
 from upt_core.subtasks.spelling import is_filing, stems
 from upt_core.subtasks.tag_lists import Clusters, TagLists, cooccurrence, in_text_order
 from upt_core.subtasks.votes import absorb, count_votes, is_mixture, reunite
+from upt_core.threads import on_cores, stretches
 
 BROWSING = 10
 """A log with this many tagged sites or pages a user is one of browsing, not of printing."""
@@ -87,7 +88,8 @@ def default_clusters(
 
 def _words(tagged: TagLists, entry: Ints) -> Ints:
     """The tag that stands for each tag: its entry's name, its commonest spelling, or -1."""
-    key, keys = in_text_order(stems(tagged.tags))
+    parts = (tagged.tags[part] for part in stretches(range(len(tagged.tags) + 1)))
+    key, keys = in_text_order(pa.concat_arrays(on_cores(stems, parts)))
     order = np.lexsort((-tagged.frequency(), entry < 0, key))
     spelling = order[runs(key[order])[:-1]][key]
     filing = is_filing(keys).to_numpy(zero_copy_only=False)[key]
