@@ -1,6 +1,6 @@
 import os
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import count
 
 import pytest
@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy import cumsum
 
 from upt_core import progress
-from upt_core.threads import both, on_cores, stretches
+from upt_core.threads import aside, both, on_cores, stretches
 
 
 def test_both_run_at_once():
@@ -43,6 +43,21 @@ def test_ctrl_c_in_the_first_stops_an_endless_second():
     with pytest.raises(KeyboardInterrupt):
         both(interrupted, endless)
     assert threading.active_count() == threads
+
+
+def test_work_that_finished_work_started_goes_on():
+    go = threading.Event()
+
+    def later():
+        go.wait()
+        with progress.step("Counting") as advance:
+            advance(1)
+        return "done"
+
+    with ExitStack() as stack:
+        _, result = both(list, lambda: stack.enter_context(aside(later)))
+        go.set()
+        assert result() == "done"
 
 
 def test_the_callers_watcher_sees_the_seconds_progress():

@@ -72,10 +72,12 @@ def aside(work: Callable[[], B]) -> Iterator[Callable[[], B]]:
             return work()
 
     with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(watched)
         try:
-            yield pool.submit(watched).result
+            yield future.result
         finally:
-            abandoned.set()
+            if not future.done():  # or what it has itself started, to outlast it, would stop too
+                abandoned.set()
 
 
 def stop_if_abandoned() -> None:

@@ -291,19 +291,19 @@ def test_ctrl_c_does_not_wait_for_a_writer_that_holds_up_the_set(planted, tmp_pa
             assert runs.every_set(connection) == []
 
 
-def test_a_dump_that_arrives_as_a_rebuild_starts_waits_for_the_next(loaded, tmp_path, monkeypatch):
+def test_a_dump_that_arrives_as_a_rebuild_starts_is_mined_whole(loaded, tmp_path, monkeypatch):
+    first = rebuild(loaded, settings())
     late = tmp_path / "late.csv"
     late.write_text("user,url\nlate,https://late.example/\n")
     spare = loaded.spare
 
     def spare_after_an_ingest():
-        with ThreadPoolExecutor(1) as other:
+        with loaded.read() as connection, ThreadPoolExecutor(1) as other:
+            runs.every_run(connection)  # which fixes this connection's snapshot
             other.submit(load, loaded, late).result()
         return spare()
 
-    with monkeypatch.context() as patch:
-        patch.setattr(loaded, "spare", spare_after_an_ingest)
-        first = rebuild(loaded, settings())
+    monkeypatch.setattr(loaded, "spare", spare_after_an_ingest)
     second = rebuild(loaded, settings())
     assert (first.dumps, second.dumps) == ([1], [1, 2])
     assert second.counts["events"] == first.counts["events"] + 1

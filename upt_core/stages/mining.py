@@ -88,7 +88,6 @@ def _make_run(snapshot: Snapshot, opened: OpenSet, intent: Intent) -> Run:
         notes.append(_OTHER_EVENTS)
     subtasks = curated.without(subtasks, hidden)
     subtask_ids = subtasks.table["subtask_id"].to_numpy()
-    log.user_ranks()  # here, since two threads must not share the connection that reads them
 
     def groundwork() -> tuple[Mask, pa.Table]:
         with store.read() as connection:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any
@@ -14,20 +15,21 @@ from upt_core.settings import Settings
 from upt_core.store import Connection, Store, counters, ledger, scanning
 
 
+@dataclass
 class Snapshot:
-    def __init__(
-        self, store: Store, settings: Settings, connection: Connection, stack: ExitStack
-    ) -> None:
-        self.store, self.settings, self.connection = store, settings, connection
-        self.stack = stack
-        """It is closed before the lock is freed."""
-        self.dumps = _selected_dumps(connection, settings)
+    store: Store
+    settings: Settings
+    dumps: list[int]
+    connection: Connection
+    spare: Connection
+    """It sees the same events, and is left to `log`."""
+    stack: ExitStack
+    """It is closed before the lock is freed."""
 
     @cached_property
     def log(self) -> Log:
         """From its first use, the events are read in the background."""
-        spare = self.stack.enter_context(self.store.spare())
-        return self.stack.enter_context(scanning.open_log(self.connection, self.settings, spare))
+        return self.stack.enter_context(scanning.open_log(self.spare, self.settings, ahead=True))
 
     def fingerprint(self, *causes: Any) -> str:
         """Equal only if the events, these other causes, and so the result are."""
@@ -38,8 +40,13 @@ class Snapshot:
 
 @contextmanager
 def open_snapshot(store: Store, settings: Settings) -> Iterator[Snapshot]:
-    with store.lock("rebuild"), store.read() as connection, ExitStack() as stack:
-        yield Snapshot(store, settings, connection, stack)
+    with store.lock("rebuild"):
+        while True:  # until no ingest commits between the two
+            with store.read(fresh=True) as connection, store.spare() as spare, ExitStack() as stack:
+                if counters.current(connection, "events") == counters.current(spare, "events"):
+                    dumps = _selected_dumps(connection, settings)
+                    yield Snapshot(store, settings, dumps, connection, spare, stack)
+                    return
 
 
 def _selected_dumps(connection: Connection, settings: Settings) -> list[int]:

@@ -55,11 +55,11 @@ def make_set(snapshot: Snapshot, trial: bool) -> OpenSet:
         logger.info("No events, tags or settings have changed: the subtasks stand.")
         return newest
 
-    log = snapshot.log
     from upt_core.subtasks import find_subtasks
     from upt_core.subtasks.usage import coverage
 
-    tagging = edits.retag(snapshot.connection, settings, log, load_tagging(store, settings))
+    tagging, log = both(lambda: load_tagging(store, settings), lambda: snapshot.log)
+    tagging = edits.retag(snapshot.connection, settings, log, tagging)
     with progress.step("Finding subtasks"):
         found = edits.regroup(log, tagging, find_subtasks(log, tagging, settings))
     (number, ids), (by_source, untagged_users) = both(

@@ -30,25 +30,24 @@ _Chunk = Callable[[], Events]
 
 @contextmanager
 def open_log(
-    connection: Connection, selection: SelectionSettings, ahead: Connection | None = None
+    connection: Connection, selection: SelectionSettings, *, ahead: bool = False
 ) -> Iterator[Log]:
     """The selected events. The database is read once; later passes replay what was read.
 
-    If a spare connection, `ahead`, sees the same events, they are read while the caller works on.
+    With `ahead`, they are read while the caller works on, who must leave the connection alone.
     """
-    if ahead and counters.current(ahead, "events") != counters.current(connection, "events"):
-        ahead = None
+    sites_of_pages = site_of_page(connection)
     with tempfile.TemporaryFile() as spool, ExitStack() as threads:
         chunks: Callable[[], list[_Chunk]] = cache(
-            lambda: _spooled(_selected(ahead or connection, selection), spool)
+            lambda: _spooled(_selected(connection, selection), spool)
         )
-        ranks: Callable[[], Ints] = cache(lambda: _user_ranks(ahead or connection))
+        ranks: Callable[[], Ints] = cache(lambda: _user_ranks(connection))
         if ahead:
             chunks = threads.enter_context(aside(chunks))
             ranks = threads.enter_context(aside(partial(_after, chunks, ranks)))
         rules = Exclusions(selection)
         whole = not (selection.window() or selection.feeds or rules.any_users or rules.any_pages)
-        yield Log(lambda: _replayed(chunks()), site_of_page(connection), ranks, whole)
+        yield Log(lambda: _replayed(chunks()), sites_of_pages, ranks, whole)
 
 
 def _replayed(chunks: list[_Chunk]) -> Iterator[Events]:

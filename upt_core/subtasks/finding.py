@@ -1,7 +1,7 @@
 """From a log and its tags to a set of subtasks, by either method."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,8 @@ from upt_core.subtasks.default import default_clusters
 from upt_core.subtasks.incidence import Incidence, from_lists, incidence, offsets, to_lists
 from upt_core.subtasks.paper import paper_clusters
 from upt_core.subtasks.tag_lists import Clusters, TagLists, own_lists, tag_lists
-from upt_core.subtasks.usage import distinct_users, measure_usage
+from upt_core.subtasks.usage import Usage, distinct_users, measure_usage
+from upt_core.threads import aside
 
 SENSITIVE_SHARE = 0.25
 """A subtask is sensitive when this much of its use is on sensitive subjects."""
@@ -23,8 +24,14 @@ SENSITIVE_SHARE = 0.25
 
 def find_subtasks(log: Log, tagging: Tagging, settings: SubtaskSettings) -> Subtasks:
     """Cluster the tags of the subjects that the log touches. Other subjects map to nothing."""
-    # Only what is known so far is used for as long as can be: the events may still be on their way.
-    usage = cache(lambda: measure_usage(log, tagging))
+    with aside(lambda: measure_usage(log, tagging)) as usage:
+        return _subtasks(log, tagging, settings, usage)
+
+
+def _subtasks(
+    log: Log, tagging: Tagging, settings: SubtaskSettings, usage: Callable[[], Usage]
+) -> Subtasks:
+    """`usage` is asked for as late as can be, since the events may still be on their way."""
     touched = _with_pages(tagging) if log.whole else usage().subject_users > 0
     subjects = tagging.subjects.drop_columns("name")
     subjects = subjects if touched.all() else subjects.filter(touched)
@@ -40,7 +47,7 @@ def find_subtasks(log: Log, tagging: Tagging, settings: SubtaskSettings) -> Subt
             tagged = tag_lists(subjects["tags"])
             clusters = default_clusters(tagged, subjects, use, settings.eta)
 
-    n = len(clusters.labels)
+    n, subject_users = len(clusters.labels), usage().subject_users
     lengths = np.zeros(len(touched), np.int64)
     lengths[touched] = np.diff(clusters.of_subject.indptr)
     indptr, members = offsets(lengths), clusters.of_subject.indices
@@ -49,7 +56,7 @@ def find_subtasks(log: Log, tagging: Tagging, settings: SubtaskSettings) -> Subt
         clusters.labels,
         _tags_by_use(tagged, clusters),
         distinct_users(log, tagging.subject_of_page, held),
-        _sensitive(held, usage().subject_users, as_mask(tagging.subjects["sensitive"])),
+        _sensitive(held, subject_users, as_mask(tagging.subjects["sensitive"])),
     ]
     table = pa.table(columns, schema=SUBTASK_SCHEMA)
     order = pc.sort_indices(table, [("users", "descending"), ("label", "ascending")]).to_numpy()
@@ -57,7 +64,7 @@ def find_subtasks(log: Log, tagging: Tagging, settings: SubtaskSettings) -> Subt
         table=table.take(order),
         subject_of_page=tagging.subject_of_page,
         subtasks_of_subject=to_lists(incidence(indptr, np.argsort(order)[members], n)),
-        subject_users=usage().subject_users,
+        subject_users=subject_users,
         counts={**usage().counts, "tags": len(tagged.tags), **clusters.counts},
     )
 
