@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy import cumsum
 
 from upt_core import progress
-from upt_core.threads import aside, both, on_cores, stretches
+from upt_core.threads import aside, both, on_cores, stop_if_abandoned, stretches
 
 
 def test_both_run_at_once():
@@ -42,6 +42,17 @@ def test_ctrl_c_in_the_first_stops_an_endless_second():
 
     with pytest.raises(KeyboardInterrupt):
         both(interrupted, endless)
+    assert threading.active_count() == threads
+
+
+def test_ctrl_c_stops_work_that_waits_for_other_endless_work():
+    def endless():
+        while True:
+            stop_if_abandoned()
+
+    threads = threading.active_count()
+    with pytest.raises(KeyboardInterrupt), aside(endless) as result, aside(result):
+        raise KeyboardInterrupt
     assert threading.active_count() == threads
 
 

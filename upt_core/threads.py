@@ -6,7 +6,7 @@ Each call starts threads of its own, because a pool that was kept would have non
 import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from itertools import pairwise
@@ -18,6 +18,7 @@ from upt_core.progress import Advance, step, watched_by
 A = TypeVar("A")
 B = TypeVar("B")
 
+_GLANCE_SECONDS = 0.05
 _abandoned: ContextVar[Event] = ContextVar("abandoned")
 
 
@@ -73,8 +74,14 @@ def aside(work: Callable[[], B]) -> Iterator[Callable[[], B]]:
 
     with ThreadPoolExecutor(1) as pool:
         future = pool.submit(watched)
+
+        def result() -> B:
+            while not wait([future], _GLANCE_SECONDS).done:
+                stop_if_abandoned()  # the one who waits may be work aside too
+            return future.result()
+
         try:
-            yield future.result
+            yield result
         finally:
             if not future.done():  # or what it has itself started, to outlast it, would stop too
                 abandoned.set()

@@ -132,7 +132,7 @@ def _make_run(snapshot: Snapshot, opened: OpenSet, intent: Intent) -> Run:
         if not (run.trial or run.held):
             runs.publish(connection, run.id)
         runs.prune(connection, settings.keep_runs)
-        recommend.add(connection, run.id, model())
+        recommend.add(connection, run.id, model())  # last: it is learnt meanwhile
     return publishing.unless_held(run)
 
 
